@@ -93,6 +93,10 @@ cl_event *command_begin(struct command *command, cl_command_queue queue, cl_uint
         (!event || calls_all_seen()))
         command->choice = sampler_choose(&thread->sampler, &thread->cost, &command->slot->stratum,
                                          site, thread->now);
+    if (command->queue.flag && command->choice.timed)
+        flag_hold(command->queue.flag);
+    else if (command->queue.flag && command->choice.sampling)
+        flag_spare(command->queue.flag);
 
     /* Now, since the driver may store the new event over one in the list. */
     if ((command->waits = wait_count && waits))
@@ -187,6 +191,8 @@ static void record_refusal(const struct command *command, cl_int status)
 
 void command_end(struct command *command, cl_int status)
 {
+    if (command->queue.flag && command->choice.timed)
+        flag_release(command->queue.flag);
     if (status == CL_SUCCESS)
         record(command);
     else

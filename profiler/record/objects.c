@@ -152,6 +152,7 @@ const struct queue_facts *objects_queue(struct thread *thread, cl_command_queue 
     if (!fresh || facts->device != device) {
         describe_device(facts, device);
         facts->number = number_queue(queue, facts->device_id);
+        facts->flag = flag_of(queue);
     }
     facts->out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     cached->handle = queue;

@@ -7,7 +7,7 @@
 #define RECORD_OBJECTS_H
 
 #include "profiler/record/dictionary.h"
-#include "profiler/record/opencl.h"
+#include "profiler/record/flag.h"
 
 #include <stdbool.h>
 
@@ -15,6 +15,7 @@ struct thread;
 
 struct queue_facts {
     cl_device_id device;
+    struct flag *flag;
     uint32_t number, device_id;
     bool out_of_order, mistimes_command_buffers;
 };
@@ -50,6 +51,7 @@ void objects_queue_changed(cl_command_queue queue);
 enum note {
     NOTE_QUEUE,
     NOTE_DISGUISE,
+    NOTE_FLAG,
     NOTE_PROGRAM_HASH,
     NOTE_MEMORY_NAME,
     NOTE_REPLAY_QUEUE,

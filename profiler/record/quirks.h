@@ -18,6 +18,15 @@ static inline bool quirk_always_profiles(const char *platform, const char *drive
            (strcmp(platform, "rusticl") == 0 && strncmp(driver_version, "22.", 3) == 0);
 }
 
+/*
+ * NVIDIA's profiling flag slows every launch, also one without an event. It is switched in a few
+ * nanoseconds, and each command goes by the flag as it was when it was enqueued.
+ */
+static inline bool quirk_charges_for_the_flag(const char *platform)
+{
+    return strcmp(platform, "NVIDIA CUDA") == 0;
+}
+
 /* rusticl runs an event's callbacks under that event's lock, once each. */
 static inline bool quirk_locks_in_callbacks(const char *platform)
 {

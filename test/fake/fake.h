@@ -13,6 +13,7 @@
  * FAKE_PLATFORMS     Platforms and their devices: "gpu,cpu;;accelerator" is three platforms, the
  *                    second with no device. They are named "Fake platform 0", "Fake gpu 0.0",
  *                    "Fake cpu 0.1" and so on. The default is "gpu".
+ * FAKE_NAME          Another name for the platforms, to bring on the recorder's quirks.
  * FAKE_VERSION       "1.2" or "3.0" (the default). Under 1.2, a later call aborts.
  * FAKE_SCRIPT        NAME=OUTCOME,... The first NAME that matches, as a glob, applies. Names are
  *                    kernels' and read, write, copy, fill, map, unmap, migrate, marker, barrier.
@@ -34,8 +35,8 @@
  * FAKE_REUSE         If set, a new object gets the handle of the last one of its kind to go, as on
  *                    real drivers. A stale handle then goes unnoticed.
  * FAKE_STATS         A file that holds `struct fake_state` as JSON, however the process ends:
- *                    {"calls": 31, "failed": "clFinish", "waits": 2, "references": 0, "context": 0,
- *                    "queue": 0, "memory": 0, "program": 0, "kernel": 0, "event": 0}
+ *                    {"calls": 31, "failed": "clFinish", "waits": 2, "profiled": 0, "references":
+ * 0, "context": 0, "queue": 0, "memory": 0, "program": 0, "kernel": 0, "event": 0}
  *
  * Allocations fail under LD_PRELOAD=$build/test/fake/libnomemory.so; see nomemory/nomemory.c.
  */
@@ -67,6 +68,7 @@ struct fake_state {
     bool keep_failing;        /* writable: so do all calls after it */
     const char *failed;       /* the last call that was made to fail, or NULL */
     long waits;               /* calls of clFlush, clFinish and clWaitForEvents */
+    long profiled;            /* commands enqueued while their queue had profiling on */
     long references;          /* created or retained, and not released */
     long held[FAKE_PLATFORM]; /* the same for each kind */
 };

@@ -16,21 +16,31 @@ enum { MAX_PROPERTIES = 64 };
 
 static atomic_bool any_disguised;
 
-static bool needs_forcing(cl_device_id device, cl_command_queue_properties flags)
+struct driver {
+    char platform[64], version[256];
+};
+
+static struct driver driver_of(cl_device_id device)
 {
     cl_platform_id platform;
-    char name[64] = "", version[256] = "";
+    struct driver driver = {"", ""};
+    if (ASK(Device, device, CL_DEVICE_PLATFORM, platform) == CL_SUCCESS) {
+        ASK(Platform, platform, CL_PLATFORM_NAME, driver.platform);
+        ASK(Device, device, CL_DRIVER_VERSION, driver.version);
+    }
+    return driver;
+}
+
+static bool needs_forcing(cl_device_id device, cl_command_queue_properties flags)
+{
     if (!calls_all_seen() || !device || flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE))
         return false;
-    if (ASK(Device, device, CL_DEVICE_PLATFORM, platform) == CL_SUCCESS) {
-        ASK(Platform, platform, CL_PLATFORM_NAME, name);
-        ASK(Device, device, CL_DRIVER_VERSION, version);
-    }
-    return !quirk_always_profiles(name, version);
+    struct driver driver = driver_of(device);
+    return !quirk_always_profiles(driver.platform, driver.version);
 }
 
 /* False where the change cannot be remembered, and the queue must be made again without it. */
-static bool remember(cl_command_queue queue, enum disguise disguise)
+static bool remember(cl_command_queue queue, cl_device_id device, enum disguise disguise)
 {
     if (!queue)
         return false;
@@ -40,6 +50,7 @@ static bool remember(cl_command_queue queue, enum disguise disguise)
     }
     if (disguise)
         any_disguised = true;
+    flag_queue_created(queue, disguise && quirk_charges_for_the_flag(driver_of(device).platform));
     objects_queue_changed(queue);
     count_reference(OBJECT_QUEUE, 1);
     return true;
@@ -65,8 +76,9 @@ static cl_command_queue CL_API_CALL wrap_clCreateCommandQueue(cl_context context
     if (force)
         queue = beneath.clCreateCommandQueue(context, device, flags | CL_QUEUE_PROFILING_ENABLE,
                                              status);
-    if (!force || (!remember(queue, FLAG_ADDED) && may_be_our_fault(*status)))
-        remember(queue = beneath.clCreateCommandQueue(context, device, flags, status), AS_ASKED);
+    if (!force || (!remember(queue, device, FLAG_ADDED) && may_be_our_fault(*status)))
+        remember(queue = beneath.clCreateCommandQueue(context, device, flags, status), device,
+                 AS_ASKED);
     host_end(&call);
     return queue;
 }
@@ -107,8 +119,8 @@ cl_command_queue queue_create(create_queue *create, cl_context context, cl_devic
     host_begin(&call, CALL_SETUP, "clCreateCommandQueueWithProperties");
     if (disguise)
         queue = create(context, device, list, status);
-    if (!disguise || (!remember(queue, disguise) && may_be_our_fault(*status)))
-        remember(queue = create(context, device, properties, status), AS_ASKED);
+    if (!disguise || (!remember(queue, device, disguise) && may_be_our_fault(*status)))
+        remember(queue = create(context, device, properties, status), device, AS_ASKED);
     host_end(&call);
     return queue;
 }
@@ -181,6 +193,9 @@ static cl_int CL_API_CALL wrap_clSetCommandQueueProperty(cl_command_queue queue,
 {
     const cl_command_queue_properties profiling = CL_QUEUE_PROFILING_ENABLE;
     enum disguise disguise = disguise_of(queue);
+    struct flag *flag = enable && flags & profiling ? flag_of(queue) : NULL;
+    if (flag)
+        flag_keep(flag);
     cl_int status = beneath.clSetCommandQueueProperty(queue, enable ? flags : flags & ~profiling,
                                                       enable, before);
     if (status)

@@ -33,6 +33,7 @@ struct command {
     struct command **waits, *next_held;
     cl_uint wait_count;
     cl_int final_status;
+    bool profiled;
     int64_t queued, start, end; /* on the host's clock; NEVER until they are known */
 };
 
@@ -139,6 +140,8 @@ static cl_int enqueue(cl_command_queue queue, cl_command_type type, const char *
     bool ordered = !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     command->queue = queue;
     command->type = type;
+    command->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
+    state.profiled += command->profiled;
     command->outcome = next_outcome(name);
     command->previous = queue->last;
     command->after = ordered ? queue->last : queue->last_barrier;
@@ -212,6 +215,16 @@ static cl_int GetCommandQueueInfo(cl_command_queue queue, QUERY_PARAMETERS)
         BYTES(CL_QUEUE_PROPERTIES_ARRAY, queue->list, queue->list_size);
     }
     return CL_INVALID_VALUE;
+}
+
+static cl_int SetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties flags,
+                                      cl_bool enable, cl_command_queue_properties *before)
+{
+    ENTER(queue, QUEUE);
+    if (before)
+        *before = queue->flags;
+    queue->flags = enable ? queue->flags | flags : queue->flags & ~flags;
+    return CL_SUCCESS;
 }
 
 static cl_int Flush(cl_command_queue queue)
@@ -337,8 +350,7 @@ static cl_int GetEventProfilingInfo(cl_event event, QUERY_PARAMETERS)
 {
     ENTER(event, EVENT);
     struct command *command = event->command;
-    if (!command->queue || !(command->queue->flags & CL_QUEUE_PROFILING_ENABLE) ||
-        status_of(command) != CL_COMPLETE || scripted(command, "unavailable"))
+    if (!command->profiled || status_of(command) != CL_COMPLETE || scripted(command, "unavailable"))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     switch (query) {
         VALUE(CL_PROFILING_COMMAND_QUEUED, cl_ulong, timestamp(command, 0));
@@ -489,6 +501,7 @@ void provide_commands(void)
     PROVIDE(CreateCommandQueue);
     PROVIDE(CreateCommandQueueWithProperties);
     PROVIDE(GetCommandQueueInfo);
+    PROVIDE(SetCommandQueueProperty);
     PROVIDE(Flush);
     PROVIDE(Finish);
     PROVIDE(CreateUserEvent);

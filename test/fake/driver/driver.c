@@ -103,6 +103,7 @@ void unlock(const bool *unused)
     if (stats) {
         int n = sprintf(stats, "{\"calls\": %ld, \"failed\": \"%s\", \"waits\": %ld", state.calls,
                         state.failed ? state.failed : "", state.waits);
+        n += sprintf(stats + n, ", \"profiled\": %ld", state.profiled);
         for (int kind = 0; kind < FAKE_PLATFORM; kind++)
             n += sprintf(stats + n, ", \"%s\": %ld", kind_names[kind], state.held[kind]);
         n += sprintf(stats + n, ", \"references\": %ld}\n", state.references);

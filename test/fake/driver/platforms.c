@@ -20,7 +20,7 @@ static cl_int GetPlatformInfo(cl_platform_id platform, QUERY_PARAMETERS)
 {
     ENTER(platform, PLATFORM);
     switch (query) {
-        TEXT(CL_PLATFORM_NAME, platform->name);
+        TEXT(CL_PLATFORM_NAME, setting("FAKE_NAME", platform->name));
         TEXT(CL_PLATFORM_VENDOR, "oclap");
         TEXT(CL_PLATFORM_VERSION, version());
         TEXT(CL_PLATFORM_PROFILE, "FULL_PROFILE");
