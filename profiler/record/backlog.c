@@ -12,7 +12,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MISSES = 64, NODES_KEPT = 16384 };
+enum { MISSES = 64, BATCH = 24, NODES_KEPT = 16384 };
 
 struct lane {
     TAILQ_HEAD(pendings, pending) commands;
@@ -83,19 +83,35 @@ static void remove_from(struct lane *lane, struct pending *pending)
     recycle(lane->thread, pending);
 }
 
-/* Returns the command at which the search stopped, or NULL if it ran off the end. */
+static void settle(struct lane *lane, const struct outcome *ended, size_t count)
+{
+    if (!count || !outcome_write(lane->thread, ended, count))
+        return;
+    lane->thread->inbox.settled += count;
+    for (size_t i = 0; i < count; i++)
+        remove_from(lane, ended[i].pending);
+}
+
+/*
+ * Returns the command at which the search stopped, or NULL if it ran off the end. Commands settle
+ * in batches, so that threads seldom meet at our lock, and their calls of the driver follow each
+ * other closely.
+ */
 static struct pending *search(struct lane *lane, struct pending *at, bool backward, size_t misses)
 {
+    struct outcome ended[BATCH];
+    size_t count = 0;
     while (at && misses) {
         struct pending *next = backward ? TAILQ_PREV(at, pendings, link) : TAILQ_NEXT(at, link);
-        if (outcome_settle(lane->thread, at)) {
-            lane->thread->inbox.settled++;
-            remove_from(lane, at);
-        } else {
+        if (!outcome_read(at, &ended[count])) {
             misses--;
+        } else if (++count == BATCH) {
+            settle(lane, ended, count);
+            count = 0;
         }
         at = next;
     }
+    settle(lane, ended, count);
     return at;
 }
 

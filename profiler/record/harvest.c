@@ -21,7 +21,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { IN_BACKGROUND_NS = 10000000 };
+/* With a tick, this is under the 20 ms that oclap_prof_collect's comment promises. */
+enum { IN_BACKGROUND_NS = 14000000 };
 enum { TICK_MS = 5, IDLE_TICKS = 40, PATIENCE_MS = 250, EXIT_PATIENCE_MS = 2000 };
 
 static atomic_bool running, foreground, prompt, detached;
@@ -51,14 +52,16 @@ static bool poll_all(uint64_t age_ns, enum search depth, enum harvest_patience p
     uint64_t frames = session.frame, now = now_ns();
     bool any = false;
     for (struct thread *thread = thread_list(); thread; thread = thread->next) {
-        if (!take_lock(thread, patience)) {
+        bool due = !age_ns || RELAXED(thread->inbox.polled_ns) + age_ns < now;
+        /* Only a live profile needs to know how far the others have got. */
+        if (!(due || RELAXED(session.live)) || !take_lock(thread, patience)) {
             any = true;
             frames = 0;
             continue;
         }
         backlog_take_in(thread);
         any |= thread->inbox.lanes != NULL;
-        if (!age_ns || RELAXED(thread->inbox.polled_ns) + age_ns < now)
+        if (due)
             backlog_poll(thread, depth);
         frames = backlog_first_frame(thread, frames);
         pthread_mutex_unlock(&thread->inbox.lock);

@@ -66,36 +66,51 @@ static bool are_sound(const cl_ulong times[4])
     return times[0] && times[0] <= times[3] && times[2] && times[2] <= times[3];
 }
 
-bool outcome_settle(const struct thread *thread, const struct pending *pending)
+bool outcome_read(struct pending *pending, struct outcome *outcome)
 {
-    cl_int status = CL_COMPLETE;
-    cl_ulong times[4];
+    *outcome = (struct outcome){.pending = pending, .status = CL_COMPLETE};
     if (pending->generation != generation)
         return true;
     /* Only a complete command has timestamps, except on rusticl, where they are then not sound. */
-    bool timed = read_times(pending->event, times);
-    if (!timed || !are_sound(times)) {
-        if (ASK(Event, pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, status))
-            status = CL_COMPLETE;
-        if (status > CL_COMPLETE)
-            return false;
-        timed = status == CL_COMPLETE && read_times(pending->event, times);
-    }
-    if (pthread_mutex_lock(&lock) != 0)
-        return false;
-    if (pending->generation == generation)
-        write_times(timed    ? RECORD_TIMES
-                    : status ? RECORD_FAILED
-                             : RECORD_UNTIMED,
-                    thread->number, pending->command, times);
-    SET_RELAXED(settled, outcome_count() + 1);
-    pthread_mutex_unlock(&lock);
+    outcome->timed = read_times(pending->event, outcome->times);
+    if (outcome->timed && are_sound(outcome->times))
+        return true;
+    if (ASK(Event, pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, outcome->status))
+        outcome->status = CL_COMPLETE;
+    outcome->timed = outcome->status == CL_COMPLETE && read_times(pending->event, outcome->times);
+    return outcome->status <= CL_COMPLETE;
+}
 
-    bool sound = timed && are_sound(times);
+static void tell_sampler_and_live(const struct outcome *outcome)
+{
+    const struct pending *pending = outcome->pending;
+    const cl_ulong *times = outcome->times;
+    bool sound = outcome->timed && are_sound(times);
     if (pending->stratum)
         sampler_note_duration(pending->stratum, sound ? times[3] - times[2] : 0);
     if (RELAXED(session.live))
-        live_add(pending, sound || status ? status : CL_PROFILING_INFO_NOT_AVAILABLE, times);
+        live_add(pending,
+                 sound || outcome->status ? outcome->status : CL_PROFILING_INFO_NOT_AVAILABLE,
+                 times);
+}
+
+bool outcome_write(const struct thread *thread, const struct outcome *outcomes, size_t count)
+{
+    if (pthread_mutex_lock(&lock) != 0)
+        return false;
+    unsigned current = generation;
+    for (const struct outcome *o = outcomes; o < outcomes + count; o++)
+        if (o->pending->generation == current)
+            write_times(o->timed    ? RECORD_TIMES
+                        : o->status ? RECORD_FAILED
+                                    : RECORD_UNTIMED,
+                        thread->number, o->pending->command, o->times);
+    SET_RELAXED(settled, outcome_count() + count);
+    pthread_mutex_unlock(&lock);
+
+    for (const struct outcome *o = outcomes; o < outcomes + count; o++)
+        if (o->pending->generation == current)
+            tell_sampler_and_live(o);
     return true;
 }
 

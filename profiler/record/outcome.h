@@ -7,8 +7,18 @@
 /* Generation 0 writes nothing. */
 void outcome_restart(unsigned generation);
 
-/* If the command has ended, records how and returns true. */
-bool outcome_settle(const struct thread *thread, const struct pending *pending);
+struct outcome {
+    struct pending *pending;
+    cl_ulong times[4];
+    cl_int status;
+    bool timed;
+};
+
+/* Asks the driver how a command ended. False if it has not. */
+bool outcome_read(struct pending *pending, struct outcome *outcome);
+
+/* False where a signal handler has come here from this very function, and nothing is written. */
+bool outcome_write(const struct thread *thread, const struct outcome *outcomes, size_t count);
 
 /* Counts the commands settled so far. */
 uint64_t outcome_count(void);
