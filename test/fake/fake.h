@@ -35,8 +35,9 @@
  * FAKE_REUSE         If set, a new object gets the handle of the last one of its kind to go, as on
  *                    real drivers. A stale handle then goes unnoticed.
  * FAKE_STATS         A file that holds `struct fake_state` as JSON, however the process ends:
- *                    {"calls": 31, "failed": "clFinish", "waits": 2, "profiled": 0, "references":
- * 0, "context": 0, "queue": 0, "memory": 0, "program": 0, "kernel": 0, "event": 0}
+ *                    {"calls": 31, "failed": "clFinish", "waits": 2, "profiled": 0,
+ *                    "references": 0, "context": 0, "queue": 0, "memory": 0, "program": 0,
+ *                    "kernel": 0, "event": 0}
  *
  * Allocations fail under LD_PRELOAD=$build/test/fake/libnomemory.so; see nomemory/nomemory.c.
  */
