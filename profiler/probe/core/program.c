@@ -296,11 +296,17 @@ static cl_int CL_API_CALL on_clCompileProgram(cl_program handle, cl_uint count,
     }
     probe_unlock();
     char *ours = building(handle, options, embedded, embedded_count);
-    cl_int status = beneath_core.clCompileProgram(handle, count, devices, ours ? ours : options,
-                                                  header_count, headers, names, callback, data);
+    bool compiled = ours && (callback || !data) &&
+                    beneath_core.clCompileProgram(handle, count, devices, ours, header_count,
+                                                  headers, names, NULL, NULL) == CL_SUCCESS;
     free(ours);
     free(embedded);
-    return status;
+    if (!compiled)
+        return beneath_core.clCompileProgram(handle, count, devices, options, header_count, headers,
+                                             names, callback, data);
+    if (callback)
+        callback(handle, data);
+    return CL_SUCCESS;
 }
 
 /* NULL where a unit is unknown. Libraries give their own units. */
