@@ -2,7 +2,8 @@
  * The recorder's invariants, and the order of its locks.
  *
  *  1. The enqueue path takes no lock, allocates nothing and makes no system call. Rare slow paths
- *     may: a new name or stack, the next chunk, a deeper backlog, waking the collector's thread.
+ *     may: a new name or stack, the next chunk, a deeper backlog, a longer wait list, waking
+ *     the collector's thread.
  *  2. No lock is held across a call of the driver, which may block or call back into the program.
  *  3. The recorder never waits for a command, and never flushes or finishes a queue unasked.
  *  4. When a call of the program returns having learnt that a command has ended, that command's

@@ -27,10 +27,16 @@ static inline bool quirk_charges_for_the_flag(const char *platform)
     return strcmp(platform, "NVIDIA CUDA") == 0;
 }
 
-/* rusticl runs an event's callbacks under that event's lock, once each. */
-static inline bool quirk_locks_in_callbacks(const char *platform)
+/* rusticl holds an event's lock while its command runs, and any question needs that lock. */
+static inline bool quirk_blocks_questions(const char *platform)
 {
     return strcmp(platform, "rusticl") == 0;
+}
+
+/* Before Mesa 24.1.1 it also runs the event's callbacks under that lock, once each. */
+static inline bool quirk_locks_in_callbacks(const char *platform, const char *driver_version)
+{
+    return quirk_blocks_questions(platform) && strverscmp(driver_version, "24.1.1") < 0;
 }
 
 /*

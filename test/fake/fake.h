@@ -14,6 +14,7 @@
  *                    second with no device. They are named "Fake platform 0", "Fake gpu 0.0",
  *                    "Fake cpu 0.1" and so on. The default is "gpu".
  * FAKE_NAME          Another name for the platforms, to bring on the recorder's quirks.
+ * FAKE_DRIVER        Another version for the driver than "1.0", likewise.
  * FAKE_LIKE          Behaves as a real driver does, or as its source says that it does:
  *                      intel   Intel's GPUs. An SVM map or unmap starts when it is queued, and ends
  *                              when its times are first asked for. The 96 compute units are EUs.

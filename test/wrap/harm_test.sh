@@ -65,9 +65,18 @@ test_a_program_that_records_itself_survives_that_too() {
 
 test_what_was_waited_for_has_its_times_however_the_process_leaves() {
     local how
-    for how in finish event read marker other-queue long-list poll callback \
+    for how in finish event read marker other-queue long-list reused-list poll callback \
         unordered-{finish,marker,barrier}; do
         FAKE_SCRIPT="bump=1000000" wrap 0 -- "$build/test/wrap/waiting_app" "$how"
+        equal "$how $(total timed bump)" "$how 3"
+    done
+}
+
+test_that_holds_where_a_question_about_a_running_command_would_block() {
+    local how
+    for how in long-list callback; do
+        FAKE_NAME=rusticl FAKE_DRIVER=24.1.1 FAKE_SCRIPT="bump=1000000" \
+            wrap 0 -- "$build/test/wrap/waiting_app" "$how"
         equal "$how $(total timed bump)" "$how 3"
     done
 }

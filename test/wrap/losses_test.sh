@@ -20,6 +20,17 @@ test_a_sudden_end_loses_no_command() {
     done
 }
 
+test_commands_that_a_kill_left_without_times_are_unknown_and_not_idle() {
+    local feed=(launch=10 finish)
+    for _ in {1..40}; do feed+=(launch=100 flush sleep=2); done
+    FAKE_SCRIPT="bump=1000" wrap 137 -- "$steps" "${feed[@]}" launch=100 kill
+    equal $(($(total timed) + $(total unfinished))) 4110
+    (($(total unfinished) > 0))
+    equal "$(total exec_ns.total)" "$(total timed)000"
+    FAKE_SCRIPT="bump=never" wrap 137 -- "$steps" launch=5 flush sleep=100 launch=5 kill
+    jq -e '.devices[0] | .unknown_ns > 99e6 and .busy_ns + .idle.host_asleep_ns == 0' report.json
+}
+
 # Nothing calls the driver after the flush: the program only watches its own recording.
 test_times_are_collected_with_no_help_from_the_program() {
     echo 'until oclap report --json r.oclap | jq -e ".commands[0].timed == 20"; do sleep 0.1; done' >watch

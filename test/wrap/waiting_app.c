@@ -54,6 +54,10 @@ int main(int argc, char **argv)
     } else if (strstr(how, "long-list")) {
         wait_for_marker(rig.queue, 6,
                         (cl_event[]){*events, *events, *events, *events, *events, *last});
+    } else if (strstr(how, "reused-list")) {
+        cl_event list[] = {*events, *last};
+        OK(clEnqueueMarkerWithWaitList(rig.queue, 2, list, &list[1]));
+        OK(clWaitForEvents(1, &list[1]));
     } else if (strstr(how, "poll")) {
         while (status_of(*last) != CL_COMPLETE)
             continue;

@@ -115,10 +115,12 @@ cl_event *command_begin(struct command *command, cl_command_queue queue, cl_uint
         flag_spare(command->queue.flag);
 
     /* Now, since the driver may store the new event over one in the list. */
-    if ((command->waits = waits ? wait_count : 0))
+    if ((command->waits = waits ? wait_count : 0)) {
         thread_write_waits(thread, wait_count, waits);
-    for (cl_uint i = 0; i < command->waits && i < PENDING_WAITS; i++)
-        command->first_waits[i] = waits[i];
+        command->wait_list = waits;
+        if ((uintptr_t)event - (uintptr_t)waits < wait_count * sizeof(cl_event))
+            command->replaced = *event;
+    }
     command->handle = queue;
     if (site[SITE_FLAGS] & SITE_BLOCKING)
         write_command(command, RECORD_COMMAND_BEGUN, (uint64_t[COMMAND_FIELDS]){0}, NULL);
@@ -144,7 +146,10 @@ static void hand_to_collector(const struct command *command, cl_event event)
     if (event != command->own_event && beneath.clRetainEvent(event) != CL_SUCCESS)
         return;
     struct pending *pending = pending_new(&thread->nodes);
-    if (!pending) {
+    if (!pending ||
+        (command->waits > pending->wait_room && !pending_widen(pending, command->waits))) {
+        if (pending)
+            pending_free(pending);
         beneath.clReleaseEvent(event);
         file_fail(ENOMEM);
         return;
@@ -161,18 +166,15 @@ static void hand_to_collector(const struct command *command, cl_event event)
     /* A program may track its events in any order. */
     pending->out_of_order = flags & (SITE_OUT_OF_ORDER | SITE_TRACKED);
     pending->named = event != command->own_event || flags & SITE_BLOCKING;
-    pending->own_waits = command->waits;
-    pending->wait_count = 0;
+    pending->wait_count = command->waits;
     pending->stratum = command->choice.stratum;
     pending->region = (uint32_t)command->site[SITE_REGION];
     pending->name = command->name_entry;
     pending->frame = RELAXED(session.frame);
     pending->bytes = command->site[SITE_BYTES];
-    if (command->waits) {
-        pending->wait_count =
-            (uint8_t)(command->waits > PENDING_WAITS ? PENDING_WAITS + 1 : command->waits);
-        memcpy(pending->waits, command->first_waits, sizeof pending->waits);
-    }
+    for (cl_uint i = 0; i < command->waits; i++)
+        pending->waits[i] =
+            &command->wait_list[i] == command->event ? command->replaced : command->wait_list[i];
     collector_submit(pending);
 }
 

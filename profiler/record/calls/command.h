@@ -19,8 +19,9 @@ struct command {
     struct queue_facts queue;
     struct choice choice;
     cl_command_queue handle; /* of the queue */
-    cl_uint waits;           /* how many events it waits for, and the first of them */
-    cl_event first_waits[PENDING_WAITS];
+    cl_uint waits;           /* how many events it waits for */
+    const cl_event *wait_list;
+    cl_event replaced; /* what the driver stores the new event over, if that is in the list */
     cl_event own_event, *event;
 };
 

@@ -64,7 +64,7 @@ static void describe_device(struct queue_facts *facts, cl_device_id device)
     cl_device_type type = 0;
     cl_uint units = 0;
     size_t max_group = 0;
-    char platform_name[256] = "";
+    char platform_name[256] = "", version[1024] = "";
     ASK(Device, device, CL_DEVICE_TYPE, type);
     ASK(Device, device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
     ASK(Device, device, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_group);
@@ -73,15 +73,16 @@ static void describe_device(struct queue_facts *facts, cl_device_id device)
                                   platform_name, NULL);
     if (quirk_single_threaded(platform_name))
         collector_stay_in_foreground();
-    if (quirk_locks_in_callbacks(platform_name)) {
+    beneath.clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
+    if (quirk_locks_in_callbacks(platform_name, version))
         lock_in_callbacks = true;
+    if (quirk_blocks_questions(platform_name))
         collector_questions_block();
-    }
     uint64_t fields[DEVICE_FIELDS] = {
         [DEVICE_HANDLE] = (uintptr_t)device,
         [DEVICE_NAME] = device_text(device, CL_DEVICE_NAME),
         [DEVICE_PLATFORM] = dictionary_string(platform_name)->id,
-        [DEVICE_DRIVER] = device_text(device, CL_DRIVER_VERSION),
+        [DEVICE_DRIVER] = dictionary_string(version)->id,
         [DEVICE_ORDINAL] = ordinal_of(platform, root),
         [DEVICE_IS_PART] = root != device,
         [DEVICE_TYPE] = type,

@@ -132,9 +132,12 @@ static void CL_CALLBACK pass_on(cl_event event, cl_int status, void *data)
     free(data);
     if (relay.at_end)
         signal_now(SIGNAL_CALLBACK, event, false);
+    /* Where the driver cannot be asked now, the end is only noted. */
+    bool locked = queues_lock_in_callbacks();
+    collector_note_callback(locked);
     if (status <= CL_COMPLETE)
         collector_before_callback(event);
-    collector_note_callback(1);
+    collector_note_callback(!locked);
     relay.callback(event, status, relay.data);
     if (relay.at_end)
         signal_now(SIGNAL_CALLBACK_END, event, false);

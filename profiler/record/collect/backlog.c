@@ -91,12 +91,7 @@ static struct lane *lane_for(cl_command_queue queue)
 
 static void add(struct lane *lane, struct pending *pending)
 {
-    if (pending->out_of_order && lane->barrier) {
-        if (pending->wait_count < PENDING_WAITS)
-            pending->waits[pending->wait_count++] = lane->barrier;
-        else
-            pending->wait_count = PENDING_WAITS + 1;
-    }
+    pending->barrier = pending->out_of_order ? lane->barrier : NULL;
     if (pending->op == OP_BARRIER) {
         lane->barrier = pending->event;
         pending->named = true;
@@ -218,7 +213,7 @@ void backlog_ended(struct pending *pending)
     struct lane *lane = pending->lane;
     bool waits_for_all =
         !pending->out_of_order ||
-        ((pending->op == OP_MARKER || pending->op == OP_BARRIER) && !pending->own_waits);
+        ((pending->op == OP_MARKER || pending->op == OP_BARRIER) && !pending->wait_count);
     while (!pending->ended)
         mark(waits_for_all ? TAILQ_FIRST(&lane->waiting) : pending);
     backlog_owe(lane);
@@ -233,20 +228,25 @@ struct lane *backlog_owed(void)
     return all.owed;
 }
 
-bool backlog_remove(struct pending *pending, bool has_ended)
+static void ended_before(const struct pending *pending, cl_event event)
+{
+    struct pending *before = backlog_find(event);
+    /* A later command may have been given the handle of an event that is gone. */
+    if (before && before->enqueued_ns <= pending->enqueued_ns)
+        backlog_ended(before);
+}
+
+void backlog_remove(struct pending *pending, bool has_ended)
 {
     unlink_from_lane(pending);
     pending->settled = true;
     pending->lane->count--;
     if (pending->named && map_get(&all.by_event, (uintptr_t)pending->event) == (uintptr_t)pending)
         map_put(&all.by_event, (uintptr_t)pending->event, 0);
-    for (unsigned i = 0; has_ended && i < pending->wait_count && i < PENDING_WAITS; i++) {
-        struct pending *before = backlog_find(pending->waits[i]);
-        /* A later command may have been given the handle of an event that is gone. */
-        if (before && before->enqueued_ns <= pending->enqueued_ns)
-            backlog_ended(before);
-    }
-    return pending->wait_count <= PENDING_WAITS;
+    for (uint32_t i = 0; has_ended && i < pending->wait_count; i++)
+        ended_before(pending, pending->waits[i]);
+    if (has_ended && pending->barrier)
+        ended_before(pending, pending->barrier);
 }
 
 uint64_t backlog_first_frame(uint64_t at_most)

@@ -55,11 +55,8 @@ void backlog_not_ended(struct pending *pending);
 void backlog_owe(struct lane *lane);
 struct lane *backlog_owed(void);
 
-/*
- * Takes a command out of its lane. If it has ended, so has what it waited for. Returns false where
- * that cannot all be named.
- */
-bool backlog_remove(struct pending *pending, bool has_ended);
+/* Takes a command out of its lane. If it has ended, so has what it waited for. */
+void backlog_remove(struct pending *pending, bool has_ended);
 
 uint64_t backlog_first_frame(uint64_t at_most);
 

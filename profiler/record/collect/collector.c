@@ -314,9 +314,7 @@ uint64_t collector_events_ended(cl_uint count, const cl_event *events)
 
 void collector_before_callback(cl_event event)
 {
-    callbacks += questions_block;
-    events_ended((struct search){.keep_events = true}, 1, &event);
-    callbacks -= questions_block;
+    events_ended((struct search){.keep_events = true, .one_by_one = questions_block}, 1, &event);
 }
 
 void collector_glance(void)

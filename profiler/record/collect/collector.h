@@ -61,7 +61,7 @@ void collector_rename(cl_event event, const struct entry *name);
 /* From now on only the program's threads call the driver. */
 void collector_stay_in_foreground(void);
 
-/* A question about an event can block until its command ends, and hangs in its callbacks. */
+/* A question about an event can block until its command ends. */
 void collector_questions_block(void);
 
 /* ---- Endings ---- */

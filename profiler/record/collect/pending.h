@@ -21,10 +21,9 @@ struct pending {
     uint32_t stream;
     unsigned generation;
     uint8_t op, sampling;
-    bool out_of_order;  /* its end says nothing of earlier commands */
-    bool named;         /* a wait may come with its event */
-    bool own_waits;     /* it came with a wait list */
-    uint8_t wait_count; /* one more than PENDING_WAITS where they did not fit */
+    bool out_of_order; /* its end says nothing of earlier commands */
+    bool named;        /* a wait may come with its event */
+    uint32_t wait_count, wait_room;
 
     /* The backlog's. */
     bool ended, settled, lingers;
@@ -36,7 +35,11 @@ struct pending {
     struct stratum *stratum; /* NULL unless sampling */
     const struct entry *name;
     uint64_t frame, bytes;
-    cl_event waits[PENDING_WAITS]; /* only ever compared, since they may be gone */
+
+    /* What it waits for. These are only ever compared, since they may be gone. */
+    cl_event barrier; /* the latest before it on an out-of-order queue, from the backlog */
+    cl_event *waits;  /* `few_waits`, or a block that stays with the node */
+    cl_event few_waits[PENDING_WAITS];
 };
 
 /* One thread's supply, so that it seldom allocates. */
@@ -48,7 +51,7 @@ struct nodes {
 
 struct pending *pending_find(struct nodes *nodes);
 
-/* NULL when memory runs out. Only `home` is filled in. */
+/* NULL when memory runs out. Only `home` and the room for waits are filled in. */
 static inline struct pending *pending_new(struct nodes *nodes)
 {
     struct pending *node = nodes->spare;
@@ -57,6 +60,9 @@ static inline struct pending *pending_new(struct nodes *nodes)
     nodes->spare = node->link.tqe_next;
     return node;
 }
+
+/* Makes room for a longer wait list. False when memory runs out. */
+bool pending_widen(struct pending *pending, uint32_t waits);
 
 /* Any thread may call this. */
 void pending_free(struct pending *pending);

@@ -95,7 +95,7 @@ static void ask(struct search *search, struct batch *batch, size_t count, size_t
         o->ended &= !pending->settled;
         if (o->ended) {
             /* A command that failed may not have waited for anything. */
-            search->missed_waits |= !backlog_remove(pending, o->status == CL_COMPLETE);
+            backlog_remove(pending, o->status == CL_COMPLETE);
             search->settled++;
             if ((pending->lingers = pending->pins > 1 || search->gives_way || search->keep_events))
                 lingering++;

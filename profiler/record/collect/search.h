@@ -13,7 +13,7 @@ struct search {
     bool keep_events;  /* leaves their release to search_release_kept */
     bool one_by_one;   /* a question may block, so nothing else waits in this thread's hands */
     bool gives_way;    /* leaves a lane to any other thread that comes to it */
-    bool missed_waits; /* set where a command that ended had waited for more than is known */
+    bool missed_waits; /* a command that is not in the backlog has ended, and so may any that is */
     size_t settled;
 };
 

@@ -59,7 +59,7 @@ static cl_int GetDeviceInfo(cl_device_id device, QUERY_PARAMETERS)
         TEXT(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 fake");
         TEXT(CL_DEVICE_PROFILE, "FULL_PROFILE");
         TEXT(CL_DEVICE_EXTENSIONS, "");
-        TEXT(CL_DRIVER_VERSION, "1.0");
+        TEXT(CL_DRIVER_VERSION, setting("FAKE_DRIVER", "1.0"));
         VALUE(CL_DEVICE_PLATFORM, cl_platform_id, device->platform);
         VALUE(CL_DEVICE_PARENT_DEVICE, cl_device_id, NULL);
         VALUE(CL_DEVICE_TYPE, cl_device_type, device->type);
