@@ -21,14 +21,14 @@ enum { MOST_STEPS = 1024 };
 /*
  * Items along outer, length and inner. More of them share the axis while the device is not full,
  * while each would have a long walk, or to read whole cache lines. Starting an item costs as much
- * as several loads, so that last reason holds only while each has 8 to make.
+ * as several loads, so that last reason holds only while each has 16 to make.
  */
 static cl_uint4 shape_on_gpu(const struct library *library, const struct job *job, size_t items)
 {
     size_t wide = job->inner > items / 2 ? smaller(job->inner, items / 4) : job->inner, deep = 1;
     while (2 * deep * wide <= items && 2 * deep <= job->length &&
            (job->outer * job->inner * deep < library->units * 2048 || 64 * deep < job->length ||
-            (deep * wide < 32 && 16 * deep <= job->length)))
+            (deep * wide < 32 && 32 * deep <= job->length)))
         deep *= 2;
     if (wide < job->inner)
         wide = smaller(job->inner, items / deep);
@@ -49,8 +49,10 @@ static int run(struct library *library, const oclap_variant *variant, const void
     size_t items = oclap_variant_value(variant, "GROUP");
     cl_uint4 shape = items > 1 ? shape_on_gpu(library, job, items)
                                : shape_on_cpu(library, job, oclap_variant_value(variant, "LANES"));
-    size_t tiles = divide_up(job->outer, shape.x) * divide_up(job->inner, shape.z);
-    size_t steps = divide_up(divide_up(job->length, shape.y), divide_up(8 * library->units, tiles));
+    cl_uint2 across = {{divide_up(job->inner, shape.z), divide_up(1 << 16, shape.z)}};
+    size_t tiles = divide_up(job->outer, shape.x) * across.x;
+    size_t wanted = oclap_variant_value(variant, "WAVES") * library->units;
+    size_t steps = divide_up(divide_up(job->length, shape.y), divide_up(wanted, tiles));
     size_t share = shape.y * smaller(round_up(steps + !steps, 64), MOST_STEPS);
     shape.w = job->length ? divide_up(job->length, share) : 1;
 
@@ -65,15 +67,15 @@ static int run(struct library *library, const oclap_variant *variant, const void
                               NULL,       places,  job->out,   job->pass + 1,    job->next};
     return LAUNCH(library, variant, "reduce_axis", groups(tiles * shape.w, 1, items),
                   ((cl_ulong4){{job->outer, job->length, job->inner, share}}), shape,
-                  (cl_int)!job->pass, job->in, job->other, job->earlier, values, places);
+                  (cl_int)!job->pass, job->in, job->other, job->earlier, values, places, across);
 }
 
-static const struct routine on_cpu = {"reduce_axis",        SERIAL, source,
-                                      "GROUP=1 LANES=2048", run,    NULL};
-static const struct routine on_small_gpu = {"reduce_axis", GROUPED, source,
-                                            "GROUP=64",    run,     &on_cpu};
-static const struct routine on_gpu = {"reduce_axis", GROUPED, source,
-                                      "GROUP=256",   run,     &on_small_gpu};
+static const struct routine on_cpu = {"reduce_axis", SERIAL, source, "GROUP=1 LANES=2048 WAVES=8",
+                                      run,           NULL};
+static const struct routine on_small_gpu = {
+    "reduce_axis", GROUPED, source, "GROUP=64 LOADS=8 WAVES=32", run, &on_cpu};
+static const struct routine on_gpu = {
+    "reduce_axis", GROUPED, source, "GROUP=256 LOADS=8 WAVES=32", run, &on_small_gpu};
 
 int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction reduction,
                  oclap_type type, const oclap_axis *axis, cl_mem in, cl_mem *other, cl_mem out)
@@ -110,13 +112,15 @@ int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction redu
                        second.buffer, NULL,         out,         0,           &next};
     do {
         struct job job = next;
-        char flags[112];
-        snprintf(flags, sizeof flags, "-DT=%s -DA=%s -DORDER=%d -DINDEX=%d -DKEEP_NANS=%d -DDOT=%d",
+        char flags[128];
+        snprintf(flags, sizeof flags,
+                 "-DT=%s -DA=%s -DORDER=%d -DINDEX=%d -DKEEP_NANS=%d -DDOT=%d -DACROSS=%d",
                  job.pass ? accumulator : scalar->name, accumulator,
                  sum                                                   ? 0
                  : reduction == OCLAP_MIN || reduction == OCLAP_ARGMIN ? -1
                                                                        : 1,
-                 index, !sum && scalar->floating && axis->keep_nans, other && !job.pass);
+                 index, !sum && scalar->floating && axis->keep_nans, other && !job.pass,
+                 job.inner > 1 && library->tier != SERIAL);
         perform(library, &on_gpu, flags, &job);
     } while (next.length > 1 && !oclap_status(ctx));
     return library_unlock(library);

@@ -5,6 +5,7 @@
  * until one share is left. ORDER is 0 for a sum, which with DOT is of products with a second array,
  * and -1 or 1 for the least or the greatest. With INDEX, the first place of that is stored too: in
  * a later pass, the one that `earlier` has for it. `sizes` is outer, length, inner and the share.
+ * `across` is the number of strips along inner, and 2^16 / shape.z, rounded up.
  */
 
 #if DOT
@@ -51,31 +52,88 @@
 
 #if GROUP > 1
 
+#define FOUR(type) PASTE(type, 4)
+#define FOUR_OF(from, i) PASTE(convert_, FOUR(A))(((global const FOUR(T) *)(from))[i])
+#define FOURS_AT_ONCE (DOT ? LOADS / 4 : LOADS / 2)
+
+/* A division costs as much as several loads, and most are by 1. */
+INLINE uint take_remainder(uint *number, uint divisor)
+{
+    if (divisor == 1)
+        return 0;
+    uint whole = *number;
+    *number /= divisor;
+    return whole - *number * divisor;
+}
+
 /*
  * A work-group is shape.x x shape.y x shape.z items, along outer, length and inner, so neighbouring
  * items read neighbouring elements. The second is a power of two, and is reduced as a tree.
+ * Unless ACROSS is set, inner is 1, and the items read vectors.
  */
-kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS)
+kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint2 across)
 {
     local A bests[GROUP];
     local uint froms[INDEX ? GROUP : 1];
     ulong inner = sizes.z;
     uint id = get_local_id(0), group = get_group_id(0), deep = shape.y, wide = shape.z;
-    uint strips = (inner + wide - 1) / wide, shares = shape.w, share = group / strips % shares;
-    uint step = id / wide % deep, layer = id / wide / deep;
-    ulong column = (ulong)(group % strips) * wide + id % wide, first = share * sizes.w;
-    ulong row = (ulong)(group / strips / shares) * shape.x + layer;
-    ulong start = (row * sizes.y + first) * inner + column;
+    uint shares = shape.w, strip = take_remainder(&group, across.x);
+    uint share = take_remainder(&group, shares);
+    uint line = id * across.y >> 16, step = line & (deep - 1), layer = line >> popcount(deep - 1);
+    ulong column = (ulong)strip * wide + (id - line * wide), first = share * sizes.w;
+    ulong row = (ulong)group * shape.x + layer, start = (row * sizes.y + first) * inner + column;
     bool inside = layer < shape.x && row < sizes.x && column < inner;
-    uint length = inside ? min(sizes.w, sizes.y - first) : 0, place = 0;
+    uint length = inside ? min(sizes.w, sizes.y - first) : 0, place = 0, p = step;
 
-    /* Eight loads are under way at once. Past the end stands a value that changes nothing. */
+    /* Several loads are under way at once. Past the end stands a value that changes nothing. */
     A best = ORDER && inside ? VALUE(start) : 0;
-    for (uint p = step; p < length; p += 8 * deep) {
-        A loaded[8], neutral = ORDER ? best : 0;
-        EACH (i, 8)
+#if !ACROSS
+    if (!DOT || ((size_t)in ^ (size_t)other) % sizeof(FOUR(T)) == 0) {
+        uint head = min(length, (uint)(-(size_t)(in + start) / sizeof(T) % 4));
+        uint fours = (length - head) / 4;
+#pragma unroll 1
+        for (; p < head; p += deep) {
+            TAKE(best, place, VALUE(start + p), p)
+        }
+#pragma unroll 1
+        for (p = step; p < fours; p += FOURS_AT_ONCE * deep) {
+            FOUR(A) loaded[FOURS_AT_ONCE], factors[FOURS_AT_ONCE];
+            EACH (i, FOURS_AT_ONCE) {
+                bool there = p + i * deep < fours;
+                loaded[i] = there ? FOUR_OF(in + start + head, p + i * deep)
+                                  : (FOUR(A))(ORDER ? best : (A)0);
+                if (DOT)
+                    factors[i] = there ? FOUR_OF(other + start + head, p + i * deep) : (FOUR(A))0;
+            }
+            EACH (i, FOURS_AT_ONCE) {
+                FOUR(A) four = DOT ? loaded[i] * factors[i] : loaded[i];
+                uint from = head + 4 * (p + i * deep);
+                TAKE(best, place, four.x, from)
+                TAKE(best, place, four.y, from + 1)
+                TAKE(best, place, four.z, from + 2)
+                TAKE(best, place, four.w, from + 3)
+            }
+        }
+        p = head + 4 * fours + step;
+    }
+#else
+    ulong stride = deep * inner;
+#pragma unroll 1
+    for (ulong at = start + p * inner; p + (LOADS - 1) * deep < length; p += LOADS * deep) {
+        A loaded[LOADS];
+        EACH (i, LOADS)
+            loaded[i] = VALUE(at), at += stride;
+        EACH (i, LOADS) {
+            TAKE(best, place, loaded[i], p + i * deep)
+        }
+    }
+#endif
+#pragma unroll 1
+    for (; p < length; p += 4 * deep) {
+        A loaded[4], neutral = ORDER ? best : 0;
+        EACH (i, 4)
             loaded[i] = p + i * deep < length ? VALUE(start + (p + i * deep) * inner) : neutral;
-        EACH (i, 8) {
+        EACH (i, 4) {
             TAKE(best, place, loaded[i], p + i * deep)
         }
     }
@@ -143,12 +201,12 @@ INLINE A reduce_run(global const T *in, global const T *other, uint length, uint
  * shape.y places of the axis at a time, so that its innermost loop is long enough for vectors. It
  * takes four such steps together, since memory delivers several streams faster than one.
  */
-kernel GROUP_OF(1) void reduce_axis(PARAMETERS)
+kernel GROUP_OF(1) void reduce_axis(PARAMETERS, uint2 across)
 {
     A bests[LANES];
     uint froms[LANES];
     ulong inner = sizes.z, group = get_group_id(0);
-    ulong strips = (inner + shape.z - 1) / shape.z, left = group % strips * shape.z;
+    ulong strips = across.x, left = group % strips * shape.z;
     uint shares = shape.w, share = group / strips % shares,
          wide = min(inner - left, (ulong)shape.z);
     ulong first = share * sizes.w, top = group / strips / shares * shape.x;
