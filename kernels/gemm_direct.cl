@@ -24,7 +24,7 @@ typedef PASTE(T, 4) T4;
 
 /*
  * A slice is `lines` of `length`, and moves in pieces of 16 bytes. So many of each are inside the
- * edges. At an edge, or in an operand that is not aligned, a piece is read an element at a time.
+ * edges. Where an edge cuts a piece, or the operand is not aligned, they are read by elements.
  */
 #define PIECES(tile) (((tile)*TILE_K / CHUNK + GROUP - 1) / GROUP)
 #define FOR_PIECES(along_k, tile, statement)                                        \
@@ -53,9 +53,11 @@ INLINE uint4 read_piece(global const T *from, int inside)
 #define LOAD(held, from, along_k, tile, stride, width, depth, aligned)                            \
     {                                                                                             \
         int lines = along_k ? width : depth, length = along_k ? depth : width;                    \
-        if (aligned && (width) >= tile && (depth) >= TILE_K) {                                    \
+        if (aligned && (length >= (along_k ? TILE_K : tile) || length % CHUNK == 0)) {            \
             FOR_PIECES(along_k, tile,                                                             \
-                       held[i] = *(global const uint4 *)(from + line * stride + at))              \
+                       held[i] = line < lines && at < length                                      \
+                                     ? *(global const uint4 *)(from + line * stride + at)         \
+                                     : (uint4)0)                                                  \
         } else {                                                                                  \
             FOR_PIECES(along_k, tile,                                                             \
                        held[i] =                                                                  \
@@ -149,8 +151,8 @@ kernel GROUP_OF(GROUP) void gemm(uint4 sizes, uint shares, T alpha, global const
     }
 
     c += c_at.x + part * c_at.w;
-    bool whole_fours = IN_FOURS(B_ALONG_K, ITEM_N) && c_at.z == 1 && left + TILE_N <= n &&
-                       (c_at.x | c_at.y | c_at.w) % 4 == 0;
+    bool whole_fours = IN_FOURS(B_ALONG_K, ITEM_N) && c_at.z == 1 &&
+                       (left + TILE_N <= n || n % 4 == 0) && (c_at.x | c_at.y | c_at.w) % 4 == 0;
     EACH (i, ITEM_M) {
         uint r = top + INDEX(A_ALONG_K, ITEM_M, DOWN, y, i);
         global T *line = c + r * c_at.y;
@@ -158,7 +160,8 @@ kernel GROUP_OF(GROUP) void gemm(uint4 sizes, uint shares, T alpha, global const
             EACH (j, ITEM_N / 4) {
                 global T4 *to = (global T4 *)(line + left) + j * ACROSS + x;
                 const T *v = &sum[i][4 * j];
-                *to = BLEND((T4)(v[0], v[1], v[2], v[3]), *to);
+                if (left + 4 * (j * ACROSS + x) < n)
+                    *to = BLEND((T4)(v[0], v[1], v[2], v[3]), *to);
             }
         } else if (r < m) {
             EACH (j, ITEM_N) {

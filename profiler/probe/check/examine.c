@@ -236,15 +236,15 @@ void examine(struct snapshot *snapshot)
         total_add(TOTAL_launches_inspected, 1);
         zones_verify_regions(snapshot, true);
         struct trial *trial = inspection->repeats ? trial_open(snapshot) : NULL;
-        /* What races may not have been written yet; the race is the fault. */
-        struct change all = {EVERY_REGION, true, true, .unwritten = !inspection->contested};
+        /* What is still to be written is no second fault. */
+        struct change all = {EVERY_REGION, true, true, .unwritten = !inspection->too_early};
         bool reads_unwritten = false;
         if (trial && trial_run(trial, &all)) {
             find_stray_writes(trial);
             bool differs = trial_differs_from_real(trial, &all);
             if (differs)
                 find_stray_reads(trial);
-            reads_unwritten = !inspection->contested && find_unwritten_reads(trial, differs);
+            reads_unwritten = !inspection->too_early && find_unwritten_reads(trial, differs);
             learn(snapshot, reads_unwritten);
             total_add(TOTAL_launches_repeated, !trial->varies && !trial->broken);
         }

@@ -16,6 +16,7 @@ struct inspection {
     const struct place *place;
     struct clock awaited;
     bool ended, for_simulator, repeats, charged, contested;
+    bool too_early;   /* for a write that races with it, or that a map still holds back */
     uint64_t wall_ns; /* of the real launch, or 0 */
 };
 

@@ -42,8 +42,11 @@ static struct use_of hold_use(struct command *command, const struct access *acce
 void jobs_add_pair(struct command *earlier, const struct access *earlier_access,
                    struct command *later, const struct access *later_access, bool mapped)
 {
-    if (later->snapshot && !mapped && earlier_access->use != USE_READS)
-        inspection_of(later->snapshot)->contested = true;
+    if (later->snapshot &&
+        (mapped ? earlier->map_flags != CL_MAP_READ : earlier_access->use != USE_READS)) {
+        inspection_of(later->snapshot)->contested |= !mapped;
+        inspection_of(later->snapshot)->too_early = true;
+    }
     if (jobs_are_many()) {
         total_add(TOTAL_pairs_unjudged, 1);
         return;

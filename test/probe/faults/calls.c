@@ -44,6 +44,7 @@ RIGHT(source_filled_behind_user_event)
 
 RIGHT(round_trip_through_one_array)
 {
+    float first = host[0];
     cl_mem values = blank(N);
     for (int turn = 0; turn < 3; turn++) {
         upload(queue, values, 0, N, host, NULL);
@@ -51,6 +52,7 @@ RIGHT(round_trip_through_one_array)
         MUST(clEnqueueReadBuffer(queue, values, CL_FALSE, 0, BYTES, host, 0, NULL, NULL));
     }
     download(queue, values, 0, N, NULL);
+    MUST(host[0] != first + 3); /* NVIDIA reads an upload's source before its turn */
 }
 
 static void try_launch(cl_kernel with, size_t global, size_t local)
