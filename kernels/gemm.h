@@ -87,8 +87,14 @@ bool multiply_direct(struct library *library, const struct job *job, size_t tile
 /* A shape of the direct kernel, for floats. The product's longer side runs along its m. */
 struct tile {
     unsigned m, n, k, item_m, item_n;
+    unsigned at_once;  /* groups on a compute unit */
     double efficiency; /* the share of a compute unit's arithmetic that it reaches */
 };
+
+static inline bool is_turned(const struct job *job, const struct tile *tile)
+{
+    return tile->m != tile->n && job->a.width < job->b.width;
+}
 
 extern const struct tile tiles[];
 extern const size_t tile_count;

@@ -7,10 +7,11 @@ static const char source[] = {
 
 /* The last is the one that any GPU can run. */
 const struct tile tiles[] = {
-    {128, 128, 16, 8, 8, 0.70}, {128, 64, 16, 8, 8, 0.68}, {64, 64, 16, 8, 4, 0.60},
-    {128, 32, 16, 8, 4, 0.56},  {64, 32, 32, 4, 4, 0.48},  {128, 16, 16, 4, 4, 0.42},
-    {32, 32, 32, 2, 4, 0.32},   {128, 8, 32, 2, 4, 0.28},  {64, 4, 32, 1, 4, 0.14},
-    {16, 16, 32, 2, 2, 0.18},   {32, 32, 16, 4, 4, 0.38},
+    {128, 128, 16, 8, 8, 1, 0.72}, {128, 64, 8, 8, 8, 3, 0.61},  {64, 64, 16, 8, 4, 8, 0.63},
+    {64, 64, 8, 8, 4, 4, 0.58},    {128, 32, 16, 8, 4, 4, 0.56}, {128, 32, 32, 4, 4, 2, 0.52},
+    {256, 16, 16, 8, 4, 1, 0.48},  {64, 16, 32, 4, 4, 6, 0.40},  {256, 8, 16, 4, 4, 3, 0.30},
+    {128, 8, 32, 2, 4, 3, 0.30},   {64, 8, 64, 1, 4, 1, 0.29},   {64, 4, 32, 1, 4, 6, 0.17},
+    {16, 16, 32, 2, 2, 16, 0.22},  {32, 32, 16, 4, 4, 8, 0.45},
 };
 const size_t tile_count = sizeof tiles / sizeof *tiles;
 
@@ -70,7 +71,7 @@ bool multiply_direct(struct library *library, const struct job *given, size_t in
 {
     struct job job = *given;
     struct tile tile = fitted(library, &job, index);
-    job.turned = tile.m != tile.n && job.a.width < job.b.width;
+    job.turned = is_turned(&job, &tile);
     char flags[128];
     snprintf(flags, sizeof flags, "-DT=%s -DTILE_K=%u -DA_ALONG_K=%d -DB_ALONG_K=%d",
              job.scalar->name, tile.k, along_k(first_of(&job)), along_k(second_of(&job)));

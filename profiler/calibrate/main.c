@@ -20,21 +20,22 @@ enum { MANY_COMMANDS = 1000, LOOK_AT = 20000, DAY_S = 86400, PATIENCE_S = 10 };
 /* A driver whose enqueue calls take less, event and all, cannot be charging much. */
 enum { SLOW_CALL_NS = 3000 };
 
-/* A processor's events cost little, and under a budget the recorder compares calls by itself. */
+/* A processor's events cost little. Under a budget, most calls have no time of their own. */
 static bool matters(const struct trace *trace, uint32_t index)
 {
     const struct trace_device *device = &trace->devices.at[index];
     const struct trace_process *process = &trace->processes.at[device->process];
     size_t slow = 0, all = 0;
-    if (device->type & 2 /* CL_DEVICE_TYPE_CPU */ || process->budget || device->event_costs.known)
+    if (device->type & 2 /* CL_DEVICE_TYPE_CPU */ || device->event_costs.known)
         return false;
     for (size_t i = 0; i < process->command_count; i++) {
         const struct trace_command *command = &trace->commands.at[process->first_command + i];
         const struct trace_site *site = &trace->sites.at[command->site];
-        if (trace->queues.at[site->queue].device != index)
+        if (trace->queues.at[site->queue].device != index || site->op != OP_KERNEL ||
+            command->state == STATE_SKIPPED)
             continue;
-        slow += site->op == OP_KERNEL && command->call_ns >= SLOW_CALL_NS;
-        all += site->op == OP_KERNEL;
+        slow += command->call_ns >= SLOW_CALL_NS;
+        all++;
     }
     return (process->command_count >= MANY_COMMANDS || trace->goes_on) && 2 * slow > all;
 }

@@ -240,7 +240,7 @@ static int run_main(int argc, char **argv)
 
     enum peers peers = outcome.started ? folder_peers(&folder, &job) : PEERS_BUSY;
     bool reports = peers == PEERS_DONE && !s.quiet;
-    if (peers != PEERS_BUSY && !outcome.interrupted && !s.overhead_ppm)
+    if (peers != PEERS_BUSY && !outcome.interrupted)
         calibration_run(&folder);
     if (s.stacks && peers != PEERS_BUSY &&
         (!reports || run.repeat > 0)) /* a report names its run */

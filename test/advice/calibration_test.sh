@@ -3,12 +3,13 @@
 # shellcheck source=test/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
-# record MODE FRAMES. The fake driver does not run storm's kernels, so storm fails its final check.
+# record MODE FRAMES [OPTION]...
+# The fake driver does not run storm's kernels, so storm fails its final check.
 record() {
     skip_if_sanitized
     use_fake
     export XDG_CACHE_HOME=$PWD/cache OCLAP_CALIBRATE=${calibrate:-on}
-    exits 1 oclap run -q -f -o r -- "$build/test/apps/storm" "$1" "$2" 20
+    exits 1 oclap run -q -f -o r "${@:3}" -- "$build/test/apps/storm" "$1" "$2" 20
 }
 
 costs() {
@@ -29,6 +30,13 @@ test_the_charge_for_events_is_measured_once_and_taken_out() {
     record events 50
     costs | cmp - first
     equal "$(oclap report --json r | jq '.overhead_ns < 0.3 * 1260 * 20000')" true
+}
+
+# An event lengthens the launches that are timed, and so would make the device seem busy throughout.
+test_a_run_under_a_budget_is_calibrated_too() {
+    FAKE_EVENT_NS=20000 record plain 200 --overhead 5%
+    equal "$(costs | jq '.neither.tiny_ns > 15000')" true
+    equal "$(oclap report --json r | jq '[.commands[].skipped] | add > 2000')" true
 }
 
 test_nothing_is_measured_where_it_cannot_matter_or_is_not_wanted() {
