@@ -16,6 +16,7 @@
 
 /* The kernel keeps at least this much free for the main thread's stack. */
 enum { MAIN_STACK_BYTES = 128 << 20 };
+enum { LIKELY_STACK_BYTES = 256 << 10 };
 
 struct search {
     uintptr_t address;
@@ -114,6 +115,14 @@ struct os_stack os_own_stack(void)
         pthread_attr_destroy(&attributes);
     }
     return (struct os_stack){(uintptr_t)low, (uintptr_t)low + size};
+}
+
+/* The C library keeps a thread's descriptor at the top of its stack. */
+struct os_stack os_likely_stack(bool is_main)
+{
+    uintptr_t high = is_main ? getauxval(AT_EXECFN) : (uintptr_t)pthread_self();
+    uintptr_t size = is_main ? MAIN_STACK_BYTES : LIKELY_STACK_BYTES;
+    return high < size ? (struct os_stack){0} : (struct os_stack){high - size, high};
 }
 
 bool os_copy_warily(void *to, const void *from, size_t bytes)

@@ -29,6 +29,9 @@ struct os_stack {
 };
 struct os_stack os_own_stack(void);
 
+/* The same without a system call. The top is right, and the size is a guess. */
+struct os_stack os_likely_stack(bool is_main);
+
 /* Has the kernel copy, so that memory which is being unmapped gives false and not a crash. */
 bool os_copy_warily(void *to, const void *from, size_t bytes);
 

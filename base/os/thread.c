@@ -9,7 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
+enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_TRYLOCK_PI_PRIVATE = 128 | 8 };
+enum { FUTEX_OWNER_DIED = 1 << 30 };
 
 sigset_t os_block_signals(void)
 {
@@ -65,18 +66,41 @@ bool os_is_main_thread(void)
     return os_thread_id() == (uint32_t)getpid();
 }
 
-/* This link is the main thread's, and goes when that ends. */
-bool os_main_thread_lives(void)
+/* Tries a lock that names the thread as its owner, which the kernel then looks for. */
+bool os_thread_lives(uint32_t tid)
 {
-    return access("/proc/self/cwd", F_OK) == 0;
+    return syscall(SYS_futex, &tid, FUTEX_TRYLOCK_PI_PRIVATE, 0, NULL) && errno == EAGAIN;
+}
+
+/* The word passes for a robust lock that the thread is taking. */
+void os_mark_at_death(_Atomic uint32_t *word)
+{
+    static struct {
+        void *list;
+        long offset;
+        void *pending;
+    } locks = {&locks, 0, NULL};
+    locks.pending = word;
+    *word = os_thread_id();
+    syscall(SYS_set_robust_list, &locks, sizeof locks);
+}
+
+bool os_has_died(uint32_t word)
+{
+    return word & FUTEX_OWNER_DIED;
+}
+
+void os_wait_ns(_Atomic uint32_t *word, uint32_t seen, uint64_t ns)
+{
+    int saved = errno;
+    long timeout[2] = {(long)(ns / 1000000000), (long)(ns % 1000000000)}; /* whatever time_t is */
+    syscall(SYS_futex, word, FUTEX_WAIT, seen, timeout);
+    errno = saved;
 }
 
 void os_wait(_Atomic uint32_t *word, uint32_t seen, unsigned ms)
 {
-    int saved = errno;
-    long timeout[2] = {(long)(ms / 1000), (long)(ms % 1000) * 1000000}; /* whatever time_t is */
-    syscall(SYS_futex, word, FUTEX_WAIT, seen, timeout);
-    errno = saved;
+    os_wait_ns(word, seen, ms * UINT64_C(1000000));
 }
 
 uint32_t os_ring(_Atomic uint32_t *word)

@@ -26,14 +26,22 @@ void os_thread_rename(const char *name);
 
 bool os_is_main_thread(void);
 
-/* False also where it cannot be told. */
-bool os_main_thread_lives(void);
+/* Of another thread, with no system call but futex. False also where it cannot be told. */
+bool os_thread_lives(uint32_t tid);
+
+/*
+ * Has the kernel mark a word of shared memory when the calling thread ends, however it does. The
+ * thread can then use no robust mutex.
+ */
+void os_mark_at_death(_Atomic uint32_t *word);
+bool os_has_died(uint32_t word);
 
 /*
  * Sleeps for at most `ms` while `*word` is `seen`, and may return early. The word may be shared
- * between processes. Neither call changes errno, and neither is a point of cancellation.
+ * between processes. These calls leave errno alone, and are no points of cancellation.
  */
 void os_wait(_Atomic uint32_t *word, uint32_t seen, unsigned ms);
+void os_wait_ns(_Atomic uint32_t *word, uint32_t seen, uint64_t ns);
 
 /* Adds one to the word, wakes all that wait on it, and returns the sum. */
 uint32_t os_ring(_Atomic uint32_t *word);

@@ -2,39 +2,79 @@
 #include "base/os/thread_state.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { TEXT_BYTES = 128 };
+enum { TEXT_BYTES = 1024, PROCESSOR_FIELD = 39, KEPT_THREADS = 31 };
 
-static const char *read_text(uint32_t pid, uint32_t tid, const char *name, char text[TEXT_BYTES])
+enum fact { STAT, WCHAN, SCHEDSTAT, COMM, FACTS };
+
+/* Opening a file costs more than reading it, so those of a few threads stay open. */
+static const char *read_text(uint32_t pid, uint32_t tid, enum fact fact, char text[TEXT_BYTES])
 {
-    snprintf(text, TEXT_BYTES, "/proc/%u/task/%u/%s", pid, tid, name);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t got = file < 0 ? 0 : read(file, text, TEXT_BYTES - 1);
-    if (file >= 0)
-        close(file);
+    static const char *const names[FACTS] = {"stat", "wchan", "schedstat", "comm"};
+    static struct kept {
+        uint32_t tid;
+        int file;
+    } all[KEPT_THREADS][FACTS];
+    struct kept *kept = &all[tid % KEPT_THREADS][fact];
+    ssize_t got = kept->tid == tid ? pread(kept->file, text, TEXT_BYTES - 1, 0) : -1;
+    if (got < 0) {
+        if (kept->tid)
+            close(kept->file);
+        snprintf(text, TEXT_BYTES, "/proc/%u/task/%u/%s", pid, tid, names[fact]);
+        kept->file = open(text, O_RDONLY | O_CLOEXEC);
+        kept->tid = kept->file < 0 ? 0 : tid;
+        got = kept->tid ? read(kept->file, text, TEXT_BYTES - 1) : 0;
+    }
     text[got > 0 ? got : 0] = '\0';
     return text;
 }
 
-enum os_thread_state os_thread_state(uint32_t pid, uint32_t tid)
+enum os_thread_state os_thread_state(uint32_t pid, uint32_t tid, bool tell_io)
 {
     static const char *const sleeps[] = {"nanosleep", "futex", "sigsuspend", "sigtimedwait",
                                          "pause"};
     char text[TEXT_BYTES];
-    const char *name_end = strrchr(read_text(pid, tid, "stat", text), ')');
+    const char *name_end = strrchr(read_text(pid, tid, STAT, text), ')');
     int state = name_end && name_end[1] ? name_end[2] : 0;
     if (state == 'T' || state == 't')
         return OS_THREAD_STOPPED;
+    if (!tell_io && (state == 'S' || state == 'D'))
+        return OS_THREAD_SLEEPING;
     if (state != 'S')
         return state == 'D' ? OS_THREAD_IN_IO : OS_THREAD_OTHER;
-    read_text(pid, tid, "wchan", text);
+    read_text(pid, tid, WCHAN, text);
     for (size_t i = 0; i < sizeof sleeps / sizeof *sleeps; i++)
         if (strstr(text, sleeps[i]))
             return OS_THREAD_SLEEPING;
     return strcmp(text, "do_wait") == 0 ? OS_THREAD_SLEEPING /* for a child */
            : strlen(text) > 1           ? OS_THREAD_IN_IO
                                         : OS_THREAD_OTHER;
+}
+
+bool os_thread_shares_processor(uint32_t pid, uint32_t tid)
+{
+    char text[TEXT_BYTES];
+    const char *at = strrchr(read_text(pid, tid, STAT, text), ')');
+    for (int field = 2; at && field < PROCESSOR_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    return at && strtol(at, NULL, 10) == sched_getcpu();
+}
+
+struct os_thread_times os_thread_times(uint32_t pid, uint32_t tid)
+{
+    char text[TEXT_BYTES], *rest;
+    uint64_t running = strtoull(read_text(pid, tid, SCHEDSTAT, text), &rest, 10);
+    return (struct os_thread_times){running, strtoull(rest, NULL, 10)};
+}
+
+void os_thread_name_of(uint32_t pid, uint32_t tid, char name[OS_THREAD_NAME_BYTES])
+{
+    char text[TEXT_BYTES];
+    read_text(pid, tid, COMM, text);
+    snprintf(name, OS_THREAD_NAME_BYTES, "%.*s", (int)strcspn(text, "\n"), text);
 }

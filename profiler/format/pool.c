@@ -26,24 +26,34 @@ struct pool *pool_attach(int id, size_t *units)
     return NULL;
 }
 
-bool pool_flush(struct pool *pool, int id)
+/* Waits until the writer has set `done`, or where that is enough, has served this request. */
+static bool ask_writer(struct pool *pool, const _Atomic uint32_t *done, bool round_is_enough)
 {
     /* A round that has seen this very ring has seen all that came before it. */
     uint32_t wanted = os_ring(&pool->bell);
     uint64_t step_began = now_ns();
-    for (int steps = 0; steps < PATIENCE_STEPS;) {
+    for (int steps = 0; steps < PATIENCE_STEPS && !os_has_died(pool->life);) {
         uint32_t rounds = pool->rounds;
-        if ((int32_t)(pool->served - wanted) >= 0 || pool->ended)
+        if (*done || (round_is_enough && (int32_t)(pool->served - wanted) >= 0))
             return true;
         os_wait(&pool->rounds, rounds, STEP_MS);
-        if (now_ns() - step_began < STEP_MS * UINT64_C(1000000))
-            continue;
-        if (id >= 0 && os_shared_users(id) == 1)
-            break;
-        step_began = now_ns();
-        steps++;
+        if (now_ns() - step_began >= STEP_MS * UINT64_C(1000000)) {
+            step_began = now_ns();
+            steps++;
+        }
     }
-    return pool->ended;
+    return *done;
+}
+
+bool pool_flush(struct pool *pool)
+{
+    return ask_writer(pool, &pool->ended, true);
+}
+
+bool pool_discard(struct pool *pool)
+{
+    pool->discard = true;
+    return ask_writer(pool, &pool->removed, false);
 }
 
 /* The writer holds a lock on the file for as long as it may add to it. */
@@ -68,7 +78,7 @@ bool pool_catch_up(int descriptor)
     bool ending = id < 0 && origin_read(descriptor, &header).family;
     if (pool && pool->plan.header.check == header.check) {
         ending = os_shared_users(id) <= 2 || pool->closed; /* the writer, and we */
-        pool_flush(pool, id);
+        pool_flush(pool);
     }
     if (pool)
         os_shared_detach(pool);

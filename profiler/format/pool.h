@@ -39,18 +39,31 @@ struct pool_plan {
     struct file_origin origin; /* with no family, the writer finds one */
     struct stop_notice notice;
     uint64_t max_bytes;    /* 0 for the default limit */
+    bool temporary;        /* the writer removes the file and its folder once the program is done */
     char folder[PATH_MAX]; /* absolute; created if it is missing */
 };
 
-enum { WATCHED_THREADS = 64 };
+/* While records come, the writer makes a round and looks at the threads about this often. */
+enum { POOL_ROUND_MS = 5 };
 
-/* How long the writer has seen the process stopped, and the threads that ask for it waiting. */
+enum { WATCHED_THREADS = 1024 };
+
+/* What a thread wants to know of itself, each with those before it. */
+enum watch_wish { WATCH_NAME, WATCH_SLEEP, WATCH_IO };
+
+/* A thread as the writer sees it from outside. Each look counts for the time since the last. */
+struct watched_thread {
+    _Atomic uint32_t tid; /* 0 in a free place */
+    _Atomic uint32_t wish;
+    _Atomic uint32_t named; /* the thread whose name stands here */
+    char name[16];
+    _Alignas(8) _Atomic uint64_t sleeping_ns, io_ns, stopped_ns;
+    _Alignas(8) _Atomic uint64_t awake_at_ns, asleep_at_ns; /* the last look that found it so */
+};
+
 struct pool_watch {
-    _Atomic uint32_t stopped_ms;
-    struct watched_thread {
-        _Atomic uint32_t tid; /* 0 in a free place */
-        _Atomic uint32_t sleeping_ms, io_ms;
-    } threads[WATCHED_THREADS];
+    _Atomic uint32_t used; /* no later place has been taken */
+    struct watched_thread threads[WATCHED_THREADS];
 };
 
 struct pool {
@@ -58,15 +71,21 @@ struct pool {
     struct pool_plan plan;
     char path[PATH_MAX]; /* of the file, from the writer */
 
-    _Atomic uint32_t bell;   /* rung to ask for a round */
-    _Atomic uint32_t served; /* the bell as it was when the last whole round began */
-    _Atomic uint32_t rounds; /* rung after each */
-    _Atomic uint32_t closed; /* by the program: the next round is the last */
-    _Atomic uint32_t stop;   /* the first reason to stop, from either side */
-    _Atomic uint32_t ended;  /* by the writer: it has closed the file */
+    _Atomic uint32_t bell;    /* rung to ask for a round */
+    _Atomic uint32_t served;  /* the bell as it was when the last whole round began */
+    _Atomic uint32_t rounds;  /* rung after each */
+    _Atomic uint32_t closed;  /* by the program: the next round is the last */
+    _Atomic uint32_t stop;    /* the first reason to stop, from either side */
+    _Atomic uint32_t ended;   /* by the writer: it has closed the file */
+    _Atomic uint32_t discard; /* by the program: it is done with a temporary file */
+    _Atomic uint32_t removed; /* by the writer: so is the writer */
+    _Atomic uint32_t life;    /* the writer's; see os_mark_at_death */
+
+    /* By the writer while it makes fewer rounds. Whoever has news then clears it, and rings. */
+    _Alignas(64) _Atomic uint32_t dozing;
 
     /* From the writer: how long the file may grow, and the reason to stop there. */
-    _Atomic uint32_t limit_reason;
+    _Alignas(64) _Atomic uint32_t limit_reason;
     _Alignas(8) _Atomic uint64_t limit;
 
     struct pool_watch watch;
@@ -86,10 +105,11 @@ static inline void pool_note_stop(struct pool *pool, uint32_t stop)
 struct pool *pool_attach(int id, size_t *units);
 
 /*
- * Waits until the file has all that the pool holds now. False if the writer is gone or stuck. With
- * an id of -1 it makes no system call but futex, and takes longer to give up.
+ * These make no system call but futex, and give false if the writer is gone or stuck. The first
+ * waits until the file has all that the pool holds now, and the second until it has been removed.
  */
-bool pool_flush(struct pool *pool, int id);
+bool pool_flush(struct pool *pool);
+bool pool_discard(struct pool *pool);
 
 /*
  * For readers. Waits until a file has all that its process has recorded so far, where the writer is

@@ -11,7 +11,8 @@ void read_sample(struct reader *reader, const struct track *track)
     if (time > reader->from && f[SAMPLE_STATE] < THREAD_STATE_COUNT)
         PUSH(reader->trace->samples,
              {time, at_most(f[SAMPLE_NS], time - reader->from), track->thread,
-              defined_index(reader, RECORD_STACK, f[SAMPLE_STACK]), f[SAMPLE_STATE]});
+              defined_index(reader, RECORD_STACK, f[SAMPLE_STACK]), f[SAMPLE_STATE],
+              at_most(f[SAMPLE_AWAY_NS], LONGEST_NS)});
 }
 
 static int by_time(const void *left, const void *right)

@@ -58,7 +58,11 @@ static uint32_t thread_of(struct reader *reader, uint32_t tid, const char *name)
         *thread = (struct trace_thread){reader->process_index, tid, name};
         set_index(reader, &reader->threads, tid, trace->threads.count - 1);
     }
-    return index_of(&reader->threads, tid);
+    uint32_t index = index_of(&reader->threads, tid);
+    /* A thread may learn its name only after its first records. */
+    if (index != TRACE_NONE && !*trace->threads.at[index].name)
+        trace->threads.at[index].name = name;
+    return index;
 }
 
 /* The regions that were entered in chunks which are not read are the innermost one's parents. */

@@ -293,6 +293,7 @@ struct trace_sample {
     uint32_t thread;
     uint32_t stack; /* TRACE_NONE unless it was running */
     enum trace_thread_state state;
+    int64_t away_ns; /* where `ns` is an estimate, the time away from OpenCL that it is a part of */
 };
 
 /* A call that holds up the host; one that never returned lasts to the end. Each process's calls are

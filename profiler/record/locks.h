@@ -8,8 +8,8 @@
  *  3. The recorder never waits for a command, and never flushes or finishes a queue unasked.
  *  4. When a call of the program returns having learnt that a command has ended, that command's
  *     times are in the pool, and so are those of all that it waited for.
- *  5. Once a recording has begun, the recorder opens no file and starts no thread or process. In
- *     a process that may confine itself, it makes no system call but futex and those of malloc.
+ *  5. Once a recording has begun, the recorder opens no file and starts no thread or process. It
+ *     makes no system call but futex and those of malloc, except under --stacks.
  *  6. A stream has one writer at a time, and a record is published with one store.
  *
  * Locks are taken from the top of this list down. Debug builds assert that, and the second rule.

@@ -20,7 +20,8 @@ extern struct session {
     atomic_uint frame_block;      /* above 1: only one frame in each block of this many is timed */
     atomic_bool stacks, audit, sources, live;
     atomic_bool wrapped; /* every OpenCL call of the process passes through us */
-    atomic_bool wary;    /* it may confine itself, so we make no system call that can be spared */
+    atomic_bool wary;    /* we make no system call that a seccomp filter might forbid */
+    atomic_uint pid;
     atomic_uint budget_ppm;
     _Atomic uint64_t next_edge_ns; /* where the window of time next opens or closes */
     _Atomic uint64_t frame;

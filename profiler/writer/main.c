@@ -3,6 +3,7 @@
  * closes its recording or is gone. It starts with all signals blocked and leaves them so, since
  * what ends the program must not end it. It closes its standard output once the file is there.
  */
+#include "base/os/clock.h"
 #include "base/os/shared_memory.h"
 #include "base/os/thread.h"
 #include "profiler/writer/writer.h"
@@ -12,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* After a request the rests are short, since the program is often about to end, and then double. */
-enum { SHORTEST_REST_MS = 1, WATCHING_REST_MS = 5, BUSY_REST_MS = 20, IDLE_REST_MS = 100 };
+/* Asking for the free space may go over a network, so a round that adds no chunk seldom does. */
+enum { LIMIT_EVERY_NS = 20000000, LINGER_MS = 100 };
 
 static void publish_limit(struct pool *pool, struct file *file)
 {
@@ -25,12 +26,17 @@ static void publish_limit(struct pool *pool, struct file *file)
 
 static uint32_t one_round(struct pool *pool, size_t units, struct file *file, bool *busy)
 {
+    static uint64_t limit_due_ns;
     uint32_t stop = file_check(file);
     if (stop)
         return stop;
     stop = copy_round(pool, units, file, busy);
-    if (!stop && *busy)
+    if (!stop && *busy &&
+        (now_ns() >= limit_due_ns || file->length != file->header.length ||
+         pool->bell != pool->served)) {
         publish_limit(pool, file);
+        limit_due_ns = now_ns() + LIMIT_EVERY_NS;
+    }
     return stop ? stop : file_commit(file, pool->stop);
 }
 
@@ -47,21 +53,33 @@ static void tell_run(struct stop_notice *notice, uint32_t stop, const struct fil
 static uint32_t serve(struct pool *pool, int id, size_t units, struct file *file,
                       struct pool_plan *plan)
 {
-    for (unsigned rest = BUSY_REST_MS;;) {
+    for (struct schedule schedule = {0};;) {
         uint32_t bell = pool->bell;
+        watch_threads(&pool->watch, plan->notice.pid, schedule.due_ns);
         bool last = pool->closed || os_shared_users(id) <= 1, busy = false;
+        uint64_t began = now_ns();
         uint32_t stop = one_round(pool, units, file, &busy);
         if (stop || last)
             return stop;
         tell_run(&plan->notice, pool->stop, file);
-        unsigned longest = watch_threads(&pool->watch, plan->notice.pid) ? WATCHING_REST_MS
-                           : busy                                        ? BUSY_REST_MS
-                                                                         : IDLE_REST_MS;
-        rest = bell != pool->served ? SHORTEST_REST_MS : 2 * rest < longest ? 2 * rest : longest;
+        uint64_t rest = schedule_next(&schedule, began, busy, bell != pool->served);
+        if (pool->dozing != schedule.dozing)
+            pool->dozing = schedule.dozing;
         pool->served = bell;
         os_ring(&pool->rounds);
-        os_wait(&pool->bell, bell, rest);
+        os_wait_ns(&pool->bell, bell, rest);
     }
+}
+
+/* The program may read the file until it ends, and may by then have no right to remove it. */
+static void remove_when_done(struct pool *pool, int id, const char *path, const char *folder)
+{
+    for (uint32_t bell; bell = pool->bell, !pool->discard && os_shared_users(id) > 1;)
+        os_wait(&pool->bell, bell, LINGER_MS);
+    unlink(path);
+    rmdir(folder);
+    pool->removed = true;
+    os_ring(&pool->rounds);
 }
 
 int main(int argc, char **argv)
@@ -77,6 +95,7 @@ int main(int argc, char **argv)
         return 2;
     }
     plan = pool->plan;
+    os_mark_at_death(&pool->life);
     setsid();
     if (chdir("/") || dup2(STDIN_FILENO, STDERR_FILENO) < 0)
         return 1;
@@ -98,5 +117,7 @@ int main(int argc, char **argv)
     close(file.descriptor);
     pool->ended = true;
     os_ring(&pool->rounds);
+    if (plan.temporary && pool->path[0])
+        remove_when_done(pool, id, path, plan.folder);
     _exit(0);
 }

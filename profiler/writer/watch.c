@@ -1,28 +1,77 @@
-/* Looks at the program's threads from outside, where that needs no file of the program's. */
+/* Looks at the program's threads from outside, so that they need no system call to know themselves.
+ */
 #include "base/os/clock.h"
 #include "base/os/thread_state.h"
 #include "profiler/writer/writer.h"
 
-bool watch_threads(struct pool_watch *watch, uint32_t pid)
+/* With many threads the looks thin out, to take no more than this part of a processor. */
+enum { LOOKING_PART = 50 };
+
+/* More than it takes to wake on a free processor. */
+enum { LATE_NS = 50000 };
+
+struct look {
+    uint64_t due, late, passed; /* the last since the one before was due */
+};
+
+_Static_assert(sizeof((struct watched_thread *)0)->name == OS_THREAD_NAME_BYTES, "a name fits");
+
+/*
+ * Where the writer has had to wait for the thread's own processor, the moment of the look is no
+ * matter of chance. If the thread has run meanwhile, it was awake when the look was due, however it
+ * is found. If not, the writer may have come on just because the thread woke up.
+ */
+static void look_at(struct watched_thread *thread, uint32_t pid, uint32_t tid, struct look look,
+                    uint64_t *running_ns)
 {
-    static uint64_t counted_ms;
-    uint64_t now_ms = now_ns() / 1000000;
-    uint32_t passed = counted_ms ? (uint32_t)(now_ms - counted_ms) : 0;
-    counted_ms = now_ms;
-    if (passed && os_thread_state(pid, pid) == OS_THREAD_STOPPED) {
-        watch->stopped_ms += passed;
-        return false;
+    uint64_t now = now_ns(), ran_before = *running_ns;
+    enum os_thread_state state = os_thread_state(pid, tid, thread->wish == WATCH_IO);
+    *running_ns = os_thread_times(pid, tid).running_ns;
+    bool held_up = look.late >= LATE_NS && os_thread_shares_processor(pid, tid);
+    if (held_up && *running_ns - ran_before >= look.late) {
+        thread->awake_at_ns = look.due;
+        return;
     }
-    bool any = false;
-    for (int i = 0; i < WATCHED_THREADS; i++) {
+    if (state == OS_THREAD_OTHER) {
+        if (!held_up)
+            thread->awake_at_ns = now;
+        return;
+    }
+    *(state == OS_THREAD_SLEEPING ? &thread->sleeping_ns
+      : state == OS_THREAD_IN_IO  ? &thread->io_ns
+                                  : &thread->stopped_ns) += look.passed;
+    thread->asleep_at_ns = now;
+}
+
+/* How long the writer has had to wait for a processor since it was last asked. */
+static uint64_t time_queued(void)
+{
+    static uint64_t total;
+    uint64_t before = total;
+    total = os_thread_times(os_thread_id(), os_thread_id()).queued_ns;
+    return total - before;
+}
+
+void watch_threads(struct pool_watch *watch, uint32_t pid, uint64_t due)
+{
+    static uint64_t last_due, allowed, running_ns[WATCHED_THREADS];
+    uint64_t now = now_ns(), began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    bool looks = now >= due && now >= allowed;
+    uint64_t queued = looks ? time_queued() : 0;
+    struct look look = {due, queued < now - due ? queued : now - due,
+                        last_due ? due - last_due : 0};
+    for (uint32_t i = 0; i < watch->used && i < WATCHED_THREADS; i++) {
         struct watched_thread *thread = &watch->threads[i];
         uint32_t tid = thread->tid;
-        enum os_thread_state state = tid && passed ? os_thread_state(pid, tid) : OS_THREAD_OTHER;
-        if (state == OS_THREAD_SLEEPING)
-            thread->sleeping_ms += passed;
-        else if (state == OS_THREAD_IN_IO)
-            thread->io_ms += passed;
-        any |= tid != 0;
+        if (tid && thread->named != tid) {
+            os_thread_name_of(pid, tid, thread->name);
+            thread->named = tid;
+        }
+        if (tid && looks && thread->wish != WATCH_NAME)
+            look_at(thread, pid, tid, look, &running_ns[i]);
     }
-    return any;
+    if (looks) {
+        last_due = due;
+        allowed = now + LOOKING_PART * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
+    }
 }

@@ -50,9 +50,19 @@ void file_seal(const struct file *file);
 /* Copies all that is new, and sets `*busy` if there was any. */
 uint32_t copy_round(struct pool *pool, size_t units, struct file *file, bool *busy);
 
-/* ---- watch.c: what the program's threads wait for ---- */
+/* ---- schedule.c: when the next round is due ---- */
 
-/* Counts the time since the last call. True if any thread is to be watched closely. */
-bool watch_threads(struct pool_watch *watch, uint32_t pid);
+struct schedule {
+    uint64_t due_ns, news_ns, step_ns, took_ns;
+    bool dozing; /* the program has been silent, and rounds have become rarer */
+};
+
+/* After a round, which found records if `busy` and was asked for if `rung`. Returns the rest. */
+uint64_t schedule_next(struct schedule *schedule, uint64_t began_ns, bool busy, bool rung);
+
+/* ---- watch.c: the program's threads ---- */
+
+/* Names new threads. If a look is due, counts the time since the last for what each is doing. */
+void watch_threads(struct pool_watch *watch, uint32_t pid, uint64_t due_ns);
 
 #endif

@@ -438,6 +438,22 @@ TEST(a_loop_that_sleeps_until_a_deadline_saves_nothing_within_a_round)
     }
 }
 
+TEST(noise_in_an_estimated_sleep_is_not_taken_for_a_deadline)
+{
+    uint64_t seed = 1;
+    start();
+    for (int i = 0; i < FRAMES; i++) {
+        int64_t error = (int64_t)(uniform(&seed) * 4 * MS);
+        KERNEL("a", 4 * MS);
+        READ(US);
+        compute(6 * MS - error);
+        doze(5 * MS + error, 11 * MS);
+    }
+    analyse();
+    assert_null(note("sleeps to keep"));
+    assert_non_null(finding("starved-device"));
+}
+
 /* The recorder knows how long a thread slept between two calls, but not when. */
 TEST(work_after_a_callback_is_not_taken_for_the_sleep_before_it)
 {
@@ -537,6 +553,7 @@ int main(void)
         cmocka_unit_test(findings_are_ranked_by_their_saving),
         cmocka_unit_test(waits_beside_blocking_transfers_go_too),
         cmocka_unit_test(a_loop_that_sleeps_until_a_deadline_saves_nothing_within_a_round),
+        cmocka_unit_test(noise_in_an_estimated_sleep_is_not_taken_for_a_deadline),
         cmocka_unit_test(work_after_a_callback_is_not_taken_for_the_sleep_before_it),
         cmocka_unit_test(the_read_that_ends_a_loop_and_set_up_go_on_blocking),
         cmocka_unit_test(the_recorders_collecting_is_not_the_hosts_work),

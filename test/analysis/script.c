@@ -307,6 +307,13 @@ void spend(enum trace_thread_state state, int64_t ns)
     }
 }
 
+void doze(int64_t ns, int64_t away_ns)
+{
+    script.now += ns;
+    ADD(samples) =
+        (struct trace_sample){script.now, ns, script.thread, TRACE_NONE, THREAD_SLEEPING, away_ns};
+}
+
 void finish(void)
 {
     call(CALL_FINISH, "clFinish", script.now, later(script.now, queue_free[script.queue]) + WAKE,

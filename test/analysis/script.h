@@ -75,6 +75,9 @@ void compute(int64_t ns);
 
 /* The thread spends time in a state, and is sampled every millisecond if it has a stack. */
 void spend(enum trace_thread_state state, int64_t ns);
+
+/* A sleep whose length is an estimate, at the end of a time away from OpenCL. */
+void doze(int64_t ns, int64_t away_ns);
 void finish(void);
 void wait_for(uint32_t command);
 

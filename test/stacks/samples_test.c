@@ -159,6 +159,52 @@ static void without_stacks_sleep_and_a_stop_are_still_known(void **state)
     assert_true(rig.trace->processes.at[0].lacks & FACT_SAMPLES);
 }
 
+static bool naps_are_told_from_work(int64_t ms)
+{
+    int64_t slept = 0;
+    begin(false);
+    for (int64_t i = 0; i < ms; i++) {
+        uint64_t from = now_ns();
+        sleep_ms(1);
+        slept += (int64_t)(now_ns() - from);
+        launch("a", 1);
+        work(3);
+        launch("a", 1);
+    }
+    end();
+    return time_in(THREAD_SLEEPING) > ms * MS / 2 && time_in(THREAD_SLEEPING) < slept + ms * MS;
+}
+
+static void sleeps_that_fall_between_the_writer_s_looks_still_count(void **state)
+{
+    (void)state;
+    try_ever_longer(naps_are_told_from_work);
+}
+
+static void *launch_under_a_name(void *ms)
+{
+    pthread_setname_np(pthread_self(), "feeder");
+    launch("a", 1);
+    sleep_ms(*(int64_t *)ms);
+    return NULL;
+}
+
+static bool the_name_is_seen(int64_t ms)
+{
+    pthread_t thread;
+    begin(false);
+    pthread_create(&thread, NULL, launch_under_a_name, &ms);
+    pthread_join(thread, NULL);
+    end();
+    return strcmp(rig.trace->threads.at[site_of(1)->thread].name, "feeder") == 0;
+}
+
+static void a_later_thread_has_its_name(void **state)
+{
+    (void)state;
+    try_ever_longer(the_name_is_seen);
+}
+
 static volatile sig_atomic_t caught;
 
 static void count(int number)
@@ -213,6 +259,8 @@ int main(void)
         RIG_TEST(samples_tell_the_functions_that_ran),
         RIG_TEST(sleep_is_told_from_io),
         RIG_TEST(without_stacks_sleep_and_a_stop_are_still_known),
+        RIG_TEST(sleeps_that_fall_between_the_writer_s_looks_still_count),
+        RIG_TEST(a_later_thread_has_its_name),
         RIG_TEST(the_program_gets_no_signal_and_no_eintr),
         RIG_TEST(setuid_still_reaches_every_thread),
     };

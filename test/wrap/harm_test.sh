@@ -6,6 +6,7 @@ use_fake
 export FAKE_SCRIPT="*=100"
 
 confined=$build/test/wrap/confined_app
+own=$build/test/wrap/own_app
 
 # confined HOW [OPTION...] expects every command, and no warning.
 confined() {
@@ -24,6 +25,48 @@ test_a_program_may_change_its_user() { confined user; }
 test_a_program_may_change_its_root() { confined root; }
 test_a_program_that_adopts_orphans_gets_no_child() { confined reaper; }
 test_a_program_may_limit_its_memory() { confined memory; }
+
+test_a_filter_may_come_unannounced() {
+    skip_if_sanitized
+    local script=(launch=10 confine= nap=50 launch=20000 nap=300 launch=10)
+    TMPDIR=$PWD exits 0 "$own" "${script[@]}"
+    equal "$(ls)" $'err\nout' # the temporary recording has gone
+    OCLAP_OUTPUT=r exits 0 "$own" "${script[@]}"
+    oclap report --json r >report.json
+    equal "$(total timed bump) $(warnings)" "20020 "
+    wrap 0 -- "$own" "${script[@]}"
+    equal "$(total timed bump) $(warnings)" "20020 "
+    jq -e '.devices[0].idle.host_asleep_ns > 250e6' report.json
+}
+
+test_a_temporary_recording_goes_however_the_program_leaves() {
+    mkdir tmp
+    TMPDIR=tmp "$own" launch=1 'shell=ls tmp/*/*.events' die=
+    until rmdir tmp; do
+        ((++tries < 200))
+        sleep 0.05
+    done
+}
+
+# in_container COMMAND... runs it as the first process, whose end kills all others.
+in_container() {
+    skip_if_sanitized
+    unshare -rpf --mount-proc true || skip "cannot make a process namespace here"
+    timeout -s KILL 60 unshare -rpf --kill-child --mount-proc "$@"
+}
+
+# A busy machine may hold the writer up, but not every time.
+test_a_writer_that_is_killed_with_the_program_is_only_moments_behind() {
+    local nap whole=0
+    for nap in 830 850 870 890 910; do
+        rm -rf r
+        OCLAP_OUTPUT=r in_container "$own" launch=1 nap=$nap launch=5 nap=10 die=
+        oclap report --json r >report.json
+        contains "$(warnings)" truncated
+        whole=$((whole + ($(total count) == 6)))
+    done
+    ((whole >= 3)) || fail "$whole of 5 were whole"
+}
 
 test_a_program_that_fits_a_tight_limit_on_memory_still_does() {
     skip_if_sanitized
@@ -59,7 +102,7 @@ test_a_recording_may_be_cut_overwritten_or_deleted() {
 }
 
 test_a_program_that_records_itself_survives_that_too() {
-    OCLAP_OUTPUT=r exits 0 "$build/test/wrap/own_app" launch=2000 'shell=truncate -s 0 r/*' launch=50000
+    OCLAP_OUTPUT=r exits 0 "$own" launch=2000 'shell=truncate -s 0 r/*' launch=50000
     contains "$(<out)" "truncated or overwritten"
 }
 
@@ -94,9 +137,11 @@ test_killing_oclap_or_its_whole_group_leaves_a_whole_recording() {
 
 test_a_program_outlives_its_writer() {
     local writer='$(grep -l "^PPid:.$(cat pid)$" /proc/[0-9]*/status | xargs grep -l trace-writer | cut -d/ -f3)'
+    SECONDS=0
     exits 0 sh -c 'echo $$ >pid; exec "$@"' sh oclap run -q -o r.oclap -- "$steps" launch=10 finish \
         "shell=oclap report r.oclap; kill -KILL $writer" launch=1000
     contains "$(<out)" "kernel bump 1010"
+    ((SECONDS < 9)) || fail "it waited for the dead writer"
     oclap report --json r.oclap >report.json
     equal "$(total timed bump) $(warnings)" "10 truncated"
 }
@@ -115,7 +160,7 @@ test_a_child_that_outlives_the_command_is_reported_and_recorded() {
 }
 
 test_runs_that_reuse_a_folder_are_not_added_up() {
-    local own=$build/test/wrap/own_app rank
+    local rank
     last() { oclap report --json "$1" >report.json && echo "$(total count) $(warnings)"; }
     OCLAP_OUTPUT=r "$own" launch=3 "shell=$own launch=4"
     equal "$(last r)" "7 "

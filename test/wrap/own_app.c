@@ -1,5 +1,9 @@
-/* Records itself, and takes the steps launch=N and shell=COMMAND. Prints why recording stopped. */
-#include "test/apps/awkward/rig.h"
+/*
+ * Records itself, and takes the steps launch=N, shell=COMMAND, nap=MS, confine=, which forbids all
+ * that the bare program can do without, and die=, which kills its whole process tree if it is the
+ * first in a container. Prints why recording stopped.
+ */
+#include "test/wrap/filter.h"
 
 #include <oclap/prof.h>
 
@@ -12,6 +16,12 @@ int main(int argc, char **argv)
         const char *value = strchr(argv[i], '=') + 1;
         if (argv[i][0] == 's')
             EQUAL(system(value), 0);
+        else if (argv[i][0] == 'n')
+            sleep_ms(atol(value));
+        else if (argv[i][0] == 'c')
+            forbid_all_else();
+        else if (argv[i][0] == 'd')
+            _exit(0);
         for (long left = argv[i][0] == 'l' ? atol(value) : 0; left; left--) {
             cl_event event;
             launch_after(queue, rig.bump, 0, NULL, &event);

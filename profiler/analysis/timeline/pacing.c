@@ -13,25 +13,33 @@
 
 enum { FEWEST_ROUNDS = 10 };
 
-/* For each command, how long its thread slept just before, other than to wait for the device. */
+/*
+ * For each command, how long its thread slept just before, other than to wait for the device. An
+ * estimate varies even where the sleep does not, so the whole time away stands in for one.
+ */
 static const int64_t *measure_sleeps(struct scratch *scratch, const struct graph *graph)
 {
     const struct trace *trace = graph->trace;
     int64_t *sleeps = NEW(scratch, FOR_STEP, int64_t, trace->commands.count);
     int64_t *slept = NEW(scratch, FOR_STEP, int64_t, trace->threads.count);
+    int64_t *away = NEW(scratch, FOR_STEP, int64_t, trace->threads.count);
     for (size_t p = 0; p < trace->processes.count; p++) {
         const struct trace_process *process = &trace->processes.at[p];
         size_t next = process->first_sample, end = next + process->sample_count;
         for (size_t i = process->first_command;
              next < end && i < process->first_command + process->command_count; i++) {
             for (; next < end && trace->samples.at[next].time <= trace->commands.at[i].enqueued;
-                 next++)
-                if (trace->samples.at[next].state == THREAD_SLEEPING)
-                    add_time(&slept[trace->samples.at[next].thread], trace->samples.at[next].ns);
+                 next++) {
+                const struct trace_sample *sample = &trace->samples.at[next];
+                if (sample->state != THREAD_SLEEPING)
+                    continue;
+                add_time(&slept[sample->thread], sample->ns);
+                add_time(&away[sample->thread], most(sample->ns, sample->away_ns));
+            }
             uint32_t thread = site_of(trace, i)->thread;
             if (slept[thread] >= MS / 2 && !graph_foreign_waker(graph, i))
-                sleeps[i] = slept[thread];
-            slept[thread] = 0;
+                sleeps[i] = away[thread];
+            slept[thread] = away[thread] = 0;
         }
     }
     return sleeps;

@@ -1,15 +1,14 @@
 /*
- * Between two readings of a thread's clocks, the time without a processor is laid to the absence,
- * since any long wait is followed by a reading. The writer, which watches from outside, tells what
- * the thread waited for. In a process that may confine itself, the clocks are not read, and what
- * the writer saw is all that is known.
+ * The writer, which watches from outside, tells whether a thread sleeps, and under --stacks what it
+ * waits for. That alone gives an estimate. Where the thread may read its own clocks, the time
+ * without a processor between two readings is laid to the absence, since any long wait is followed
+ * by a reading.
  */
 #include "profiler/record/calls/absence.h"
 
 #include "base/os/clock.h"
 #include "base/os/thread_local.h"
 #include "profiler/objects/handles.h"
-#include "profiler/record/store/file.h"
 
 #include <errno.h>
 
@@ -19,29 +18,15 @@ static atomic_bool sampling;
 static _Atomic uint64_t tick_ns;
 static OS_THREAD_LOCAL bool ticking; /* by one of this thread's states */
 
-/* The pool is there for as long as the thread has a chunk in it. */
-static const struct pool_watch *watch_of(const struct thread *thread)
-{
-    return thread->stream.chunk && thread->stream.generation == thread->calls.absence.generation
-               ? thread->calls.absence.watch
-               : NULL;
-}
-
 static struct reading read_clocks(const struct thread *thread)
 {
     struct reading reading = {.time = session.wary ? (struct thread_time){0} : thread_time(),
                               .ns = now_ns()};
-    const struct pool_watch *watch = watch_of(thread);
-    const struct watched_thread *own = watch ? thread->calls.absence.watched : NULL;
-    if (watch)
-        reading.stopped_ms = watch->stopped_ms;
-    if (own) {
-        reading.sleeping_ms = own->sleeping_ms;
-        reading.io_ms = own->io_ms;
-    }
-    if (session.wary) {
-        reading.time.sleeps = (uint64_t)reading.stopped_ms + reading.sleeping_ms + reading.io_ms;
-        reading.time.running_ns = reading.ns - reading.time.sleeps * 1000000;
+    const struct watched_thread *watched = thread_watched(thread);
+    if (watched) {
+        reading.sleeping_ns = watched->sleeping_ns;
+        reading.io_ns = watched->io_ns;
+        reading.stopped_ns = watched->stopped_ns;
     }
     return reading;
 }
@@ -78,6 +63,7 @@ static void start_ticks(struct thread *thread)
     if (os_confined_since_ticks())
         return;
     stacks_adopt(&thread->stacks, thread->tid);
+    thread->stacks.unwinder.stack = os_own_stack(); /* a guess will not do for a signal handler */
     if (stack->high - stack->low < ROOMY_STACK_BYTES ||
         (!absence->samples && !(absence->samples = objects_allocate(sizeof *absence->samples))))
         return;
@@ -94,17 +80,9 @@ static void start_watching(struct thread *thread)
         start_ticks(thread);
     thread_reserve(thread, RECORD_BYTES(SAMPLE_FIELDS));
     absence->generation = thread->ready_for;
-    absence->watch = file_watch(thread->ready_for);
-    absence->watched = NULL;
     absence->io_share = 0;
-    bool wanted = absence->timer_plus_1 || session.wary;
-    for (int i = 0; wanted && watch_of(thread) && i < WATCHED_THREADS; i++) {
-        struct watched_thread *place = &absence->watch->threads[i];
-        if (atomic_compare_exchange_strong(&place->tid, &(uint32_t){0}, thread->tid)) {
-            absence->watched = place;
-            break;
-        }
-    }
+    if (thread_watched(thread))
+        thread->watched->wish = session.stacks ? WATCH_IO : WATCH_SLEEP;
     errno = saved;
 }
 
@@ -115,8 +93,6 @@ void absence_retire(struct thread *thread)
     atomic_signal_fence(memory_order_seq_cst);
     if (absence->timer_plus_1)
         os_ticks_stop(absence->timer_plus_1 - 1);
-    if (watch_of(thread) && absence->watched)
-        absence->watched->tid = 0;
     *absence = (struct absence){.samples = absence->samples};
     thread->stacks.tid = 0;
     thread->stacks.is_main = false;
@@ -133,6 +109,8 @@ void absence_read_clocks(struct thread *thread)
 {
     thread->calls.absence.reading = read_clocks(thread);
     thread->calls.absence.waited_ns = 0;
+    thread_learn_name(thread);
+    stream_wake_writer(&thread->stream);
 }
 
 static void write_sample(struct thread *thread, uint64_t end, uint64_t ns,
@@ -143,6 +121,8 @@ static void write_sample(struct thread *thread, uint64_t end, uint64_t ns,
                                       [SAMPLE_STATE] = state,
                                       [SAMPLE_AGE] = thread->now > end ? thread->now - end : 0,
                                       [SAMPLE_STACK] = stack};
+    if (state == THREAD_SLEEPING && session.wary)
+        fields[SAMPLE_AWAY_NS] = thread->now - thread->calls.absence.left_ns;
     if (ns)
         thread_write(thread, RECORD_SAMPLE, fields, SAMPLE_FIELDS);
 }
@@ -152,26 +132,33 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* The time that the thread did not run, or 0 where that is too little to matter. */
+static uint64_t measure_time_off(const struct reading *from, const struct reading *to)
+{
+    uint64_t passed = to->ns - from->ns, ran = to->time.running_ns - from->time.running_ns;
+    return from->ns > to->ns || ran > passed || passed - ran < SHORTEST_NS ? 0 : passed - ran;
+}
+
 /* The writer looks only now and then, so a wait that it missed is taken to be like the last. */
 static void write_time_off(struct thread *thread, const struct reading *from,
                            const struct reading *to)
 {
     struct absence *absence = &thread->calls.absence;
-    uint64_t passed = to->ns - from->ns, ran = to->time.running_ns - from->time.running_ns;
-    ran = (int64_t)ran < 0 ? 0 : ran; /* the writer counts in steps */
     uint64_t end = least(to->ns, thread->now);
-    if (from->ns > to->ns || passed < ran + SHORTEST_NS || end < absence->left_ns + LONG_ABSENCE_NS)
+    if (end < absence->left_ns + LONG_ABSENCE_NS || (session.wary && !thread_watched(thread)))
         return;
-    uint64_t off = least(passed - ran, end - absence->left_ns);
-    if (to->time.sleeps == from->time.sleeps) {
+    uint64_t sleeping = to->sleeping_ns - from->sleeping_ns, io = to->io_ns - from->io_ns;
+    uint64_t stopped = to->stopped_ns - from->stopped_ns;
+    uint64_t off = session.wary ? sleep_estimate(&absence->history, thread->watched,
+                                                 absence->left_ns, end, sleeping + io + stopped)
+                                : least(measure_time_off(from, to), end - absence->left_ns);
+    if (!session.wary && to->time.sleeps == from->time.sleeps) {
         write_sample(thread, end, off, THREAD_PREEMPTED, 0);
         return;
     }
-    uint64_t stopped = (uint64_t)(to->stopped_ms - from->stopped_ms) * 1000000;
-    uint32_t sleeping = to->sleeping_ms - from->sleeping_ms, io = to->io_ms - from->io_ms;
     stopped = stopped > off / 4 * 3 ? off : stopped;
     if (sleeping || io)
-        absence->io_share = (double)io / ((double)io + sleeping);
+        absence->io_share = (double)io / ((double)io + (double)sleeping);
     uint64_t in_io = (uint64_t)((double)(off - stopped) * absence->io_share);
     write_sample(thread, end, stopped, THREAD_STOPPED, 0);
     write_sample(thread, end - stopped, in_io, THREAD_IN_IO, 0);
@@ -188,7 +175,7 @@ static void write_samples(struct thread *thread, struct reading *last, bool know
                      sample.stack);
         /* A run of polls leaves its samples for the next call, and may read the clocks meanwhile.
          */
-        if (sample.reading.ns > last->ns) {
+        if (sample.reading.ns > last->ns && !session.wary) {
             write_time_off(thread, last, &sample.reading);
             *last = sample.reading;
         }

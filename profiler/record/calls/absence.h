@@ -1,7 +1,7 @@
 /*
- * What a thread does while it stays away from OpenCL. Its clocks tell how long it did not run, and
- * under --stacks samples tell where it ran. Reading the clocks takes system calls, so that is done
- * only after long absences and long waits, beside which they cost next to nothing.
+ * What a thread does while it stays away from OpenCL: how long it did not run, and under --stacks
+ * where it ran. That is looked into only after long absences and long waits, beside which it costs
+ * next to nothing.
  */
 #ifndef RECORD_CALLS_ABSENCE_H
 #define RECORD_CALLS_ABSENCE_H

@@ -8,7 +8,7 @@
 
 uint32_t stack_of_call(struct thread *thread)
 {
-    if (thread->stacks.tid != thread->tid && !session.wary)
+    if (thread->stacks.tid != thread->tid)
         stacks_adopt(&thread->stacks, thread->tid);
     uint32_t id = stack_capture(&thread->stacks, RELAXED(session.stacks));
     /* This must not pass for a part of the driver's call. */

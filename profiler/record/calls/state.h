@@ -3,6 +3,7 @@
 #define RECORD_CALLS_STATE_H
 
 #include "profiler/record/calls/site.h"
+#include "profiler/record/calls/sleep_estimate.h"
 #include "profiler/record/stacks/samples.h"
 
 /* The questions about events that were answered "not yet", since the thread's last record. */
@@ -22,8 +23,7 @@ struct absence {
     unsigned generation; /* that all this belongs to, or 0 */
     int timer_plus_1;
     struct samples *samples;
-    struct pool_watch *watch;
-    struct watched_thread *watched;
+    struct sleep_history history;
 };
 
 struct call_state {

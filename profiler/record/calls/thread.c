@@ -32,8 +32,13 @@ static inline void claim(struct thread *thread)
 static void retire(void *unused)
 {
     (void)unused;
-    for (struct thread *thread = self; thread; thread = thread->inner)
+    for (struct thread *thread = self; thread; thread = thread->inner) {
         absence_retire(thread);
+        thread_learn_name(thread);
+        if (thread_watched(thread))
+            thread->watched->tid = 0;
+        thread->watched = NULL;
+    }
     lock_take(&lock);
     for (struct thread *thread = self; thread; thread = thread->inner) {
         thread->next_idle = idle;
@@ -71,8 +76,27 @@ static struct thread *take_state(void)
     return thread;
 }
 
+static void ask_to_be_watched(struct thread *thread, struct pool *pool)
+{
+    struct pool_watch *watch = &pool->watch;
+    for (uint32_t i = 0; i < WATCHED_THREADS && !thread->watched; i++) {
+        struct watched_thread *place = &watch->threads[i];
+        if (place->tid || !atomic_compare_exchange_strong(&place->tid, &(uint32_t){0}, thread->tid))
+            continue;
+        place->wish = WATCH_NAME;
+        thread->watched = place;
+        for (uint32_t used = watch->used; used <= i;)
+            atomic_compare_exchange_weak(&watch->used, &used, i + 1);
+    }
+    thread->unnamed &= thread->watched != NULL;
+    if (thread->unnamed)
+        os_ring(&pool->bell);
+}
+
 static void write_identity(struct thread *thread)
 {
+    if (!thread->watched && thread->stream.pool)
+        ask_to_be_watched(thread, thread->stream.pool);
     uint64_t fields[THREAD_FIELDS] = {thread->tid, thread->name, thread->next_command};
     for (unsigned i = 0; i < thread->entered && i < REGION_DEPTH; i++)
         if (!thread->regions[i].adopted) {
@@ -94,6 +118,19 @@ void thread_start_chunk(struct thread *thread)
     write_identity(thread);
 }
 
+void thread_learn_name(struct thread *thread)
+{
+    const struct watched_thread *watched = thread->unnamed ? thread_watched(thread) : NULL;
+    if (!watched || watched->named != thread->tid || thread->ready_for != session.generation)
+        return;
+    char name[sizeof watched->name + 1] = "";
+    memcpy(name, watched->name, sizeof watched->name);
+    thread->unnamed = false;
+    thread->name = dictionary_string(name)->id;
+    thread_reserve(thread, RECORD_BYTES(THREAD_FIELDS));
+    write_identity(thread);
+}
+
 /* For a new thread, or an old one in a new recording. */
 static void make_ready(struct thread *thread, unsigned generation)
 {
@@ -102,12 +139,14 @@ static void make_ready(struct thread *thread, unsigned generation)
         os_thread_name(name);
     if (!session.wary || !thread->ready_for)
         thread->name = dictionary_string(name)->id;
+    thread->unnamed = session.wary;
     thread->entered = 0;
     if (!thread->ready_for || thread->ready_for < session.first_generation)
         thread->depth = 0;
     thread->ready_for = generation;
     if (thread->stream.generation != generation) {
         stream_restart(&thread->stream, thread->number, generation);
+        thread->watched = NULL;
         sampler_restart(&thread->sampler);
         cost_restart(&thread->cost);
     } else {
@@ -162,6 +201,8 @@ struct thread *thread_enter_untimed(void)
 struct thread *thread_enter(void)
 {
     struct thread *thread = thread_enter_untimed();
+    if (thread && thread->unnamed)
+        thread_learn_name(thread);
     if (thread && (thread->now = now_ns()) >=
                       atomic_load_explicit(&session.next_edge_ns, memory_order_relaxed))
         session.cross_edges(thread);

@@ -26,6 +26,8 @@ struct thread {
     unsigned ready_for; /* a generation */
     uint32_t number;    /* its stream's, for good */
     uint32_t tid, name;
+    bool unnamed;                   /* the writer has yet to tell its name */
+    struct watched_thread *watched; /* see thread_watched */
 
     /* A callback that runs inside an OpenCL call records through `inner`, which keeps order. */
     struct thread *inner;
@@ -75,6 +77,15 @@ static inline uint32_t thread_region(const struct thread *thread)
     unsigned depth = thread->depth < REGION_DEPTH ? thread->depth : REGION_DEPTH;
     return depth ? thread->regions[depth - 1].id : thread->outer_region;
 }
+
+/* What the writer has seen of the thread, or NULL. That stays while the thread has a chunk. */
+static inline struct watched_thread *thread_watched(const struct thread *thread)
+{
+    return thread->stream.pool ? thread->watched : NULL;
+}
+
+/* Records the thread's name, if the writer has just found it. */
+void thread_learn_name(struct thread *thread);
 
 /* Where the entry with this hash is cached. The caller fills it in if `entry` is NULL. */
 static inline struct cached_entry *thread_cached(struct thread *thread, uint64_t key)

@@ -170,7 +170,7 @@ static bool tick(void)
 /* A process ends with its last thread, which may be one that we never saw. */
 static bool may_be_the_last_thread(void)
 {
-    return !threads && !os_main_thread_lives();
+    return !threads && !os_thread_lives(session.pid);
 }
 
 /* It ends only to let the process end, since ending takes system calls that may be forbidden. */
@@ -246,12 +246,17 @@ static void main_thread_ends(void *unused)
 }
 
 /* Counting the main thread saves asking the system about it. */
-__attribute__((constructor)) static void count_main_thread(void)
+static void count_main_thread(bool is_caller)
 {
     static pthread_key_t key;
     static bool has_key;
     has_key = has_key || !pthread_key_create(&key, main_thread_ends);
-    threads = has_key && os_is_main_thread() && !pthread_setspecific(key, &threads);
+    threads = has_key && is_caller && !pthread_setspecific(key, &threads);
+}
+
+__attribute__((constructor)) static void prepare(void)
+{
+    count_main_thread(os_is_main_thread());
 }
 
 /* ---- The program's threads ---- */
@@ -459,6 +464,6 @@ void collector_forget_in_child(void)
     own_thread = UNSTARTED;
     asleep = false;
     begun = 0;
-    count_main_thread();
+    count_main_thread(true);
     served = requests;
 }

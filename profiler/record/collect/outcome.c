@@ -127,6 +127,8 @@ void outcome_write(const struct outcome *outcomes, size_t count)
         SET_RELAXED(last_untimed, !o->timed);
     }
     SET_RELAXED(settled, outcome_count() + ended);
+    if (ended)
+        stream_wake_writer(&out.stream);
     lock_drop(&lock);
 }
 

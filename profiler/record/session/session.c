@@ -41,6 +41,8 @@ static _Atomic uint64_t window_end_ns;
 static atomic_bool saw_everything;
 static unsigned holds, wanted_block; /* liboclap's */
 static unsigned leaving;             /* users that have gone, and are still collecting */
+static struct job job;
+static char host[HOST_NAME_MAX + 1];
 static char error_text[PATH_MAX + 200];
 static char temporary_file[PATH_MAX], closed_file[PATH_MAX];
 
@@ -63,14 +65,19 @@ static uint64_t after_ms(uint64_t time, uint64_t ms)
     return ms < (UINT64_MAX - time) / 1000000 ? time + ms * 1000000 : UINT64_MAX;
 }
 
+static void identify_process(void)
+{
+    gethostname(host, sizeof host - 1);
+    session.pid = (unsigned)getpid();
+    job = job_detect();
+}
+
 static void describe_process(unsigned generation)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     if (oclap_hook_attached())
         dictionary_add(RECORD_ATTACHED, (uint64_t[]){0}, 1);
     dictionary_restart(generation, (uint64_t[PROCESS_FIELDS]){
-                                       [PROCESS_PID] = (uint64_t)getpid(),
+                                       [PROCESS_PID] = session.pid,
                                        [PROCESS_PROGRAM] = dictionary_string(os_program_name())->id,
                                        [PROCESS_HOST] = dictionary_string(host)->id,
                                        [PROCESS_RANK_PLUS_1] = settings.rank + 1,
@@ -86,7 +93,9 @@ static void describe_process(unsigned generation)
 static int open_recording(bool continues)
 {
     unsigned generation = session.generation + 1;
-    struct job job = job_detect();
+    /* Stopping a file may lead here, in a program that has confined itself since it started. */
+    if (!continues)
+        identify_process();
     session.wary = session.wary && continues;
     uint32_t error =
         file_create(&(struct file_plan){.folder = settings.folder[0] ? settings.folder : NULL,
@@ -98,6 +107,7 @@ static int open_recording(bool continues)
                                                    .rank_plus_1 = (uint32_t)(job.rank + 1),
                                                    .under_run = settings.under_run},
                                         .repeat = (uint32_t)settings.repeat,
+                                        .temporary = settings.temporary,
                                         .generation = generation});
     if (error) {
         state = continues ? state : OFF;
@@ -139,7 +149,8 @@ static int open_recording(bool continues)
     }
     collector_start();
     absence_prepare();
-    session.wary = os_may_confine_itself();
+    /* Sampling needs system calls in any case, and exact clocks. */
+    session.wary = !settings.stacks || os_may_confine_itself();
     state = OPEN;
     listen(true);
     return 0;
@@ -221,7 +232,7 @@ void oclap_hook_time_one_frame_in(unsigned frames)
 static void remove_temporary_recording(void)
 {
     char *slash = strrchr(temporary_file, '/');
-    if (slash) {
+    if (slash && !file_discard()) {
         unlink(temporary_file);
         *slash = '\0';
         rmdir(temporary_file);
@@ -260,8 +271,7 @@ static void close_recording(void)
 /* Goes on with the live profile alone. */
 static void reopen_without_file(void)
 {
-    const char *what;
-    settings_from_options(&settings, &(oclap_prof_options){.live_only = true}, &what);
+    settings = (struct settings){.rank = settings.rank};
     open_recording(true);
 }
 

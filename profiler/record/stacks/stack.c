@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { LEFT_OUT = UINT32_MAX };
 
@@ -29,8 +28,8 @@ void stacks_adopt(struct stacks *stacks, uint32_t tid)
 {
     int saved = errno;
     stacks->tid = tid;
-    stacks->is_main = tid == (uint32_t)getpid();
-    stacks->unwinder.stack = os_own_stack();
+    stacks->is_main = tid == session.pid;
+    stacks->unwinder.stack = session.wary ? os_likely_stack(stacks->is_main) : os_own_stack();
     errno = saved;
 }
 

@@ -20,7 +20,10 @@
 
 enum { FEWEST_UNITS = 256, USUAL_UNITS = 4 };
 
-/* A pool stays attached after its recording for as long as some thread has a chunk in it. */
+/*
+ * Detaching a pool is a system call, so that waits until a later file is created, and until no
+ * thread has a chunk in it.
+ */
 struct store {
     struct pool *pool;
     int id;
@@ -78,8 +81,7 @@ static struct chunk_header *note_stop(uint32_t stop)
 
 static bool await_writer(void)
 {
-    if (current->pool->stop != STOP_WRITER_GONE &&
-        pool_flush(current->pool, session.wary ? -1 : current->id))
+    if (current->pool->stop != STOP_WRITER_GONE && pool_flush(current->pool))
         return !current->pool->ended;
     note_stop(STOP_WRITER_GONE);
     return false;
@@ -106,8 +108,17 @@ void file_close(void)
         note_stop(0);
     }
     current = NULL;
-    drop_unused_stores();
     lock_drop(&lock);
+}
+
+bool file_discard(void)
+{
+    file_close();
+    if (!lock_take(&lock))
+        return false;
+    bool removed = stores && stores->pool->stop != STOP_WRITER_GONE && pool_discard(stores->pool);
+    lock_drop(&lock);
+    return removed;
 }
 
 static void write_plan(struct pool_plan *plan, const struct file_plan *wanted, int id)
@@ -124,6 +135,7 @@ static void write_plan(struct pool_plan *plan, const struct file_plan *wanted, i
     plan->origin = wanted->origin;
     plan->origin.pool_plus_1 = (uint32_t)id + 1;
     plan->max_bytes = wanted->max_bytes;
+    plan->temporary = wanted->temporary;
     snprintf(plan->folder, sizeof plan->folder, "%s", wanted->folder);
 }
 
@@ -142,6 +154,7 @@ static uint32_t create(const struct file_plan *wanted)
 {
     struct stop_notice notice = {.run = wanted->run, .pid = (uint32_t)getpid()};
     snprintf(notice.program, sizeof notice.program, "%s", os_program_short_name());
+    drop_unused_stores();
     /* Under a limit on the address space, the program needs nearly all of it. */
     size_t units = least(os_address_space() / 128 / POOL_UNIT + FEWEST_UNITS, POOL_UNITS);
     struct store *store = calloc(1, sizeof *store);
@@ -285,25 +298,17 @@ static struct chunk_header *add_chunk(struct store *store, uint32_t stream, size
     return span < needed ? note_stop(STOP_TOO_MANY_THREADS) : announce(store, unit, span, stream);
 }
 
-struct chunk_header *file_add_chunk(unsigned generation, uint32_t stream, size_t room, size_t wish)
+struct chunk_header *file_add_chunk(unsigned generation, uint32_t stream, size_t room, size_t wish,
+                                    struct pool **pool)
 {
     if (!lock_take(&lock))
         return NULL;
     struct chunk_header *chunk = current && generation == current->generation
                                      ? add_chunk(current, stream, room, wish)
                                      : NULL;
+    *pool = chunk ? current->pool : NULL;
     lock_drop(&lock);
     return chunk;
-}
-
-struct pool_watch *file_watch(unsigned generation)
-{
-    if (!lock_take(&lock))
-        return NULL;
-    struct pool_watch *watch =
-        current && generation == current->generation ? &current->pool->watch : NULL;
-    lock_drop(&lock);
-    return watch;
 }
 
 void file_drop_chunk(struct chunk_header *chunk)
@@ -322,7 +327,6 @@ void file_drop_chunk(struct chunk_header *chunk)
             os_ring(&store->pool->bell);
         }
     }
-    drop_unused_stores();
     lock_drop(&lock);
 }
 

@@ -12,6 +12,7 @@ struct file_plan {
     uint64_t run; /* 0 where the program records itself */
     struct file_origin origin;
     uint32_t repeat;
+    bool temporary;      /* it goes, with its folder, when the process has ended */
     unsigned generation; /* only streams of this generation get chunks */
 };
 
@@ -22,19 +23,22 @@ struct file_plan {
 uint32_t file_create(const struct file_plan *plan);
 void file_close(void);
 
+/* Closes a temporary file, and has its writer remove it now. False if the writer is gone. */
+bool file_discard(void);
+
 /* Has all that is recorded so far written now, and waits for that if asked to. */
 void file_flush(bool wait);
 
 /* Of the current or the last file, or NULL. */
 const char *file_path(void);
 
-/* Returns a chunk with at least `room` free bytes, or NULL once the file is closed or full. */
-struct chunk_header *file_add_chunk(unsigned generation, uint32_t stream, size_t room, size_t wish);
-void file_drop_chunk(struct chunk_header *chunk);
-
-/* It stays for as long as the caller has a chunk of that generation. NULL where there is no file.
+/*
+ * Returns a chunk with at least `room` free bytes, or NULL once the file is closed or full. Its
+ * pool stays until it is dropped.
  */
-struct pool_watch *file_watch(unsigned generation);
+struct chunk_header *file_add_chunk(unsigned generation, uint32_t stream, size_t room, size_t wish,
+                                    struct pool **pool);
+void file_drop_chunk(struct chunk_header *chunk);
 
 /* Gives up recording, and notes the reason in the file. */
 void file_stop(uint32_t stop);

@@ -1,6 +1,7 @@
 /* Takes a stream from chunk to chunk, and encodes records of any length. */
 #include "profiler/record/store/stream.h"
 
+#include "base/os/thread.h"
 #include "profiler/record/store/file.h"
 
 enum { SMALL_CHUNK = 32 << 10 };
@@ -10,6 +11,7 @@ static void drop_chunk(struct stream *stream)
     if (stream->chunk)
         file_drop_chunk(stream->chunk);
     stream->chunk = NULL;
+    stream->pool = NULL;
     stream->room = 0;
 }
 
@@ -26,13 +28,21 @@ void stream_next_chunk(struct stream *stream, size_t room)
     uint64_t wish = stream->written < SMALL_CHUNK       ? stream->written + stream->written / 2
                     : stream->written < 8 * SMALL_CHUNK ? SMALL_CHUNK
                                                         : stream->written / 8;
-    stream->chunk = file_add_chunk(stream->generation, stream->id, room, wish);
+    stream->chunk = file_add_chunk(stream->generation, stream->id, room, wish, &stream->pool);
     stream->dry = !stream->chunk;
     if (stream->chunk) {
         stream->next = (uint8_t *)(stream->chunk + 1);
         stream->room = stream->chunk->size - sizeof *stream->chunk;
         stream->written += stream->room;
     }
+}
+
+void stream_wake_writer(const struct stream *stream)
+{
+    struct pool *pool = stream->pool;
+    if (pool && atomic_load_explicit(&pool->dozing, memory_order_relaxed) &&
+        atomic_exchange(&pool->dozing, false))
+        os_ring(&pool->bell);
 }
 
 /* The payload lies two bytes in, which is right for all but the rare long record. */
@@ -48,6 +58,7 @@ static void publish(struct stream *stream, enum record_tag tag, const uint8_t *e
         record[2] = (uint8_t)(length >> 7);
     }
     stream_publish(stream, payload + length);
+    stream_wake_writer(stream);
 }
 
 void stream_write(struct stream *stream, enum record_tag tag, const uint64_t *fields, size_t count)

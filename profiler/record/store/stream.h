@@ -9,7 +9,8 @@
 
 struct stream {
     struct chunk_header *chunk;
-    uint8_t *next; /* where the next record goes */
+    struct pool *pool; /* the chunk's, or NULL */
+    uint8_t *next;     /* where the next record goes */
     size_t room;
     uint64_t written;
     uint32_t id;
@@ -35,7 +36,10 @@ static inline bool stream_reserve(struct stream *stream, size_t room)
     return true;
 }
 
-/* These write into room that was reserved. */
+/* For when records follow a silence, in which the writer may have come to make few rounds. */
+void stream_wake_writer(const struct stream *stream);
+
+/* These write into room that was reserved, and wake the writer. */
 void stream_write(struct stream *stream, enum record_tag tag, const uint64_t *fields, size_t count);
 void stream_write_string(struct stream *stream, uint32_t id, const char *text, size_t length);
 
