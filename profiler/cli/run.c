@@ -196,7 +196,7 @@ static struct outcome record(const struct settings *s, const struct folder *fold
         }
         run->status = outcome.status;
         run->end_unix_ns = unix_ns();
-        aftermath_gather(after);
+        aftermath_gather(after, folder->path);
         folder_note_run(folder, run, after);
         if (run->repeat + 1 == s->repeats)
             return outcome;

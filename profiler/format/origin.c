@@ -4,7 +4,13 @@
 #include "base/hash.h"
 #include "base/os/mailbox.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,6 +38,9 @@ static const struct reason {
     {STOP_TOO_MANY_THREADS, ENOBUFS, "too many of its threads record at once"},
     {STOP_SECOND_LIBRARY, EBUSY,
      "it works through two OpenCL libraries, and only the first is seen"},
+    {STOP_CONFINED, EPERM,
+     "it took on a seccomp filter before recording began, which might kill it for starting the "
+     "writer; install the filter after the first OpenCL call, or before `oclap run`"},
     {E2BIG, E2BIG, "it used more than 4 million different names, regions and stacks"},
     {ESTALE, ESTALE, "its file was replaced"},
 };
@@ -63,6 +72,45 @@ void stop_notice_send(const struct stop_notice *notice)
 {
     if (notice->run)
         os_mailbox_send(address_of(notice->run), notice, sizeof *notice);
+}
+
+/* The name ends as that of any process's file does. */
+void stop_notice_leave(const struct stop_notice *notice, const char *folder)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%s/confined-%" PRIu64 "-%s-%" PRIu32 "-0%s", folder,
+                          notice->run, notice->program, notice->pid, FORMAT_SUFFIX);
+    int file = length < PATH_MAX ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    if (file >= 0)
+        close(file);
+}
+
+static bool read_name(const char *name, struct stop_notice *notice)
+{
+    const char *last = strrchr(name, '-');
+    const char *pid = last ? memrchr(name, '-', (size_t)(last - name)) : NULL;
+    if (!pid || strcmp(last, "-0" FORMAT_SUFFIX) != 0)
+        return false;
+    notice->pid = (uint32_t)strtoul(pid + 1, NULL, 10);
+    snprintf(notice->program, sizeof notice->program, "%.*s", (int)(pid - name), name);
+    return true;
+}
+
+bool stop_notice_pick_up(const char *folder, uint64_t run, struct stop_notice *notice)
+{
+    char start[32];
+    size_t length = (size_t)snprintf(start, sizeof start, "confined-%" PRIu64 "-", run);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    *notice = (struct stop_notice){.run = run, .stop = STOP_CONFINED};
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(listing));)
+        found = strncmp(entry->d_name, start, length) == 0 &&
+                read_name(entry->d_name + length, notice) &&
+                unlinkat(dirfd(listing), entry->d_name, 0) == 0;
+    closedir(listing);
+    return found;
 }
 
 int stop_notices_open(uint64_t run)

@@ -29,6 +29,7 @@ enum {
     STOP_WRITER_GONE,
     STOP_TOO_MANY_THREADS,
     STOP_SECOND_LIBRARY,
+    STOP_CONFINED,
 };
 
 /* At a limit, the times of the commands that the file already holds are still written. */
@@ -51,6 +52,14 @@ struct stop_notice {
 };
 
 void stop_notice_send(const struct stop_notice *notice);
+
+/*
+ * A process that stops with STOP_CONFINED may be forbidden sockets too. It leaves an empty file in
+ * the folder, which the second function removes again. If that never comes, readers warn of the
+ * file.
+ */
+void stop_notice_leave(const struct stop_notice *notice, const char *folder);
+bool stop_notice_pick_up(const char *folder, uint64_t run, struct stop_notice *notice);
 
 /* The mailbox of a run's notices, or -1; and its next notice. */
 int stop_notices_open(uint64_t run);

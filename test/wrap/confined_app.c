@@ -1,13 +1,19 @@
 /*
  * confined_app HOW sets up OpenCL, confines itself, and only then launches 20,000 times, from a
  * thread that has made no call so far as well. HOW is threads, files, links, all, user,
- * root, memory, user-first or reaper.
+ * root, memory, user-first, filter-first or reaper.
+ *
+ * confined_app exec COMMAND... runs a command under a filter like a container's.
  */
 #include "test/wrap/filter.h"
 
 #ifndef SYS_open
 #define SYS_open SYS_openat
 #define SYS_readlink SYS_readlinkat
+#endif
+#ifndef SYS_shmget
+#define SYS_shmget SYS_ipc
+#define SYS_shmctl SYS_ipc
 #endif
 
 enum { NOBODY = 65534, CLONE3 = 435 };
@@ -51,6 +57,14 @@ int main(int argc, char **argv)
     pthread_t thread;
     if (strcmp(how, "user-first") == 0)
         require(!setuid(NOBODY), "the right to change the user");
+    if (strcmp(how, "filter-first") == 0) {
+        forbid(SYS_execve, SYS_socket);
+        forbid(SYS_shmget, SYS_shmctl);
+    }
+    if (strcmp(how, "exec") == 0) {
+        forbid(SYS_reboot, SYS_swapoff);
+        return execvp(argv[2], argv + 2);
+    }
     if (strcmp(how, "reaper") == 0)
         EQUAL(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
     rig = open_rig();

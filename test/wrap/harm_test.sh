@@ -39,6 +39,29 @@ test_a_filter_may_come_unannounced() {
     jq -e '.devices[0].idle.host_asleep_ns > 250e6' report.json
 }
 
+test_a_program_that_confines_itself_before_it_uses_opencl_is_left_alone_and_reported() {
+    skip_if_sanitized
+    "$confined" filter-first >bare || skip "$(<bare)"
+    local way
+    for way in layer shim; do
+        wrap 0 --attach "$way" -- "$confined" filter-first
+        equal "$(<out)" "$(<bare)"
+        contains "$(<err)" "(confined_app) was not recorded, or not to its end: it took on a seccomp"
+        equal "$(warnings)" process-missing
+    done
+}
+
+test_a_filter_from_a_container_or_a_wrapper_is_no_obstacle() {
+    skip_if_sanitized
+    "$confined" exec true || skip "no seccomp here"
+    wrap 0 -- "$confined" exec "$steps" launch=5
+    equal "$(total timed bump) $(warnings)" "5 "
+    exits 0 "$confined" exec oclap run -q -f -o r.oclap "$confined" files
+    oclap report --json r.oclap >report.json
+    equal "$(total timed bump) $(warnings)" "20000 "
+    OCLAP_OUTPUT=r exits 0 "$confined" exec "$own" launch=5
+}
+
 test_a_temporary_recording_goes_however_the_program_leaves() {
     mkdir tmp
     TMPDIR=tmp "$own" launch=1 'shell=ls tmp/*/*.events' die=

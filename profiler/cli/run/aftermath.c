@@ -35,7 +35,7 @@ void aftermath_expect(struct aftermath *after, uint64_t run)
     *after = (struct aftermath){.run = run, .mailbox = stop_notices_open(run)};
 }
 
-void aftermath_gather(struct aftermath *after)
+void aftermath_gather(struct aftermath *after, const char *folder)
 {
     for (long waited = 0, ms = 1;; waited += ms, ms += ms < 16 ? ms : 0) {
         struct census census = {after, 0};
@@ -46,7 +46,8 @@ void aftermath_gather(struct aftermath *after)
         nanosleep(&(struct timespec){.tv_nsec = ms * 1000000}, NULL);
     }
     while (after->stop_count < AFTERMATH_MOST &&
-           stop_notice_take(after->mailbox, after->run, &after->stops[after->stop_count]))
+           (stop_notice_take(after->mailbox, after->run, &after->stops[after->stop_count]) ||
+            stop_notice_pick_up(folder, after->run, &after->stops[after->stop_count])))
         after->stop_count++;
     close(after->mailbox);
 }

@@ -25,7 +25,7 @@ struct aftermath {
 
 /* Before the command starts, and once it has ended. The second waits until its files are whole. */
 void aftermath_expect(struct aftermath *after, uint64_t run);
-void aftermath_gather(struct aftermath *after);
+void aftermath_gather(struct aftermath *after, const char *folder);
 
 /* Says what a report would have warned of. */
 void aftermath_tell(const struct aftermath *after);

@@ -22,6 +22,7 @@
 #include "profiler/record/collect/outcome.h"
 #include "profiler/record/hook.h"
 #include "profiler/record/locks.h"
+#include "profiler/record/session/confined.h"
 #include "profiler/record/session/settings.h"
 #include "profiler/record/session/users.h"
 #include "profiler/record/store/file.h"
@@ -89,26 +90,32 @@ static void describe_process(unsigned generation)
                                    });
 }
 
+static uint32_t create_file(unsigned generation, bool continues)
+{
+    if (settings.folder[0] && confined_declines(&settings))
+        return STOP_CONFINED;
+    /* Stopping a file may lead here, in a program that has confined itself since it started. */
+    if (!continues)
+        identify_process();
+    return file_create(&(struct file_plan){.folder = settings.folder[0] ? settings.folder : NULL,
+                                           .start_ns = start_ns,
+                                           .max_bytes = settings.max_bytes,
+                                           .run = settings.run,
+                                           .origin = {.family = settings.run,
+                                                      .job = job.shared ? job.key | 1 : 0,
+                                                      .rank_plus_1 = (uint32_t)(job.rank + 1),
+                                                      .under_run = settings.under_run},
+                                           .repeat = (uint32_t)settings.repeat,
+                                           .temporary = settings.temporary,
+                                           .generation = generation});
+}
+
 /* One that `continues` keeps the live profile, with its frames and the threads' open regions. */
 static int open_recording(bool continues)
 {
     unsigned generation = session.generation + 1;
-    /* Stopping a file may lead here, in a program that has confined itself since it started. */
-    if (!continues)
-        identify_process();
     session.wary = session.wary && continues;
-    uint32_t error =
-        file_create(&(struct file_plan){.folder = settings.folder[0] ? settings.folder : NULL,
-                                        .start_ns = start_ns,
-                                        .max_bytes = settings.max_bytes,
-                                        .run = settings.run,
-                                        .origin = {.family = settings.run,
-                                                   .job = job.shared ? job.key | 1 : 0,
-                                                   .rank_plus_1 = (uint32_t)(job.rank + 1),
-                                                   .under_run = settings.under_run},
-                                        .repeat = (uint32_t)settings.repeat,
-                                        .temporary = settings.temporary,
-                                        .generation = generation});
+    uint32_t error = create_file(generation, continues);
     if (error) {
         state = continues ? state : OFF;
         listen(continues);

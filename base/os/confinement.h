@@ -1,0 +1,19 @@
+/* Seccomp filters on this process. Asking takes no system call but open, read and close. */
+#ifndef BASE_OS_CONFINEMENT_H
+#define BASE_OS_CONFINEMENT_H
+
+#include <stdbool.h>
+
+/* Grows with each filter of the calling thread's. 0 where it has none, or that cannot be told. */
+unsigned os_confinement(void);
+
+/*
+ * Tells whether the program may have installed one of its filters itself: it has more than the
+ * process that started it, and the means to add one. Others came through exec, as a container's do.
+ */
+bool os_may_have_confined_itself(void);
+
+/* This process's number, or 0. */
+int os_pid_from_file(void);
+
+#endif
