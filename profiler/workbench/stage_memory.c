@@ -236,15 +236,27 @@ unsigned char *stage_read(struct stage *stage, size_t index)
 
 /* ---- The whole ---- */
 
+/* NVIDIA crashes when a sub-buffer is released before one that lies within it. */
+static ssize_t smallest_left(const struct stage *stage)
+{
+    const struct capture *capture = stage->capture;
+    ssize_t found = -1;
+    for (size_t i = 0; i < capture->argument_count; i++)
+        if (stage->handles[i] &&
+            (found < 0 || capture->arguments[i].size < capture->arguments[found].size))
+            found = (ssize_t)i;
+    return found;
+}
+
 void stage_clear(struct stage *stage)
 {
     if (!stage->memory)
         return;
     const struct capture *capture = stage->capture;
-    for (size_t i = 0; i < capture->argument_count; i++)
+    for (ssize_t i; (i = smallest_left(stage)) >= 0; stage->handles[i] = NULL)
         if (capture->arguments[i].kind == ARGUMENT_SAMPLER)
             clReleaseSampler(stage->handles[i]);
-        else if (stage->handles[i])
+        else
             clReleaseMemObject(stage->handles[i]);
     for (size_t i = capture->memory_count; i--;) {
         struct placed *placed = &stage->memory[i];

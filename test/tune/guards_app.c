@@ -245,7 +245,11 @@ static void break_with_shared_memory(struct call usual)
     void *shared = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
     if (!shared || clEnqueueSVMMemcpy(queue, CL_TRUE, shared, host, BYTES, 0, NULL, NULL))
         return;
+    struct call kept = usual;
+    usual.kernel = clCloneKernel(usual.kernel, NULL);
     TRY("shared virtual memory", false, c.shared = shared);
+    TRY("buffers after that", false, (void)0);
+    usual = kept;
     TRY("a buffer over it", false,
         c.a = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, shared, NULL));
 }

@@ -293,7 +293,7 @@ static enum outcome_of_launch try_form(const struct form *form, const struct lau
         return REFUSED_PROGRAM;
     if (!sizes || !guard_sizes(&form->launches, sizes))
         return REFUSED_SIZE;
-    if (kernel->has_exec_info || arguments_unseen)
+    if (kernel->has_exec_info || kernel->dropped_pointer || arguments_unseen)
         return REFUSED_MEMORY;
     cl_device_id device;
     if (driver.clGetCommandQueueInfo(launch->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL))

@@ -2,6 +2,7 @@
 
 #include "profiler/probe/check/patterns.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -193,17 +194,54 @@ static struct guarded *let_go(const void *handle)
     return guarded;
 }
 
-static cl_int CL_API_CALL on_clReleaseMemObject(cl_mem handle)
+/*
+ * NVIDIA crashes when a sub-buffer goes before one that lies within it, as the program's do within
+ * their parent. So each holds its parent until the driver has destroyed it.
+ */
+static struct orphan {
+    struct orphan *next;
+    struct guarded *whole;
+} * _Atomic orphans;
+
+static void CL_CALLBACK destroyed(cl_mem handle, void *data)
+{
+    (void)handle;
+    struct orphan *orphan = data;
+    orphan->next = orphans;
+    while (!atomic_compare_exchange_weak(&orphans, &orphan->next, orphan))
+        continue;
+}
+
+static cl_int release(cl_mem handle)
 {
     struct guarded *gone = let_go(handle);
+    if (gone && gone->whole) {
+        struct orphan *orphan = probe_copy(&(struct orphan){.whole = gone->whole}, sizeof *orphan);
+        if (driver.clSetMemObjectDestructorCallback(handle, destroyed, orphan) != CL_SUCCESS)
+            destroyed(handle, orphan);
+    }
     cl_int status = driver.clReleaseMemObject(handle);
     if (gone && gone->outer)
         driver.clReleaseMemObject(gone->outer);
-    if (gone && gone->whole) {
-        on_clReleaseMemObject(gone->whole->handle);
-        object_drop(gone->whole);
-    }
     object_drop(gone);
+    return status;
+}
+
+void guard_release_parents(void)
+{
+    for (struct orphan *orphan = orphans ? atomic_exchange(&orphans, NULL) : NULL, *next; orphan;
+         orphan = next) {
+        next = orphan->next;
+        release(orphan->whole->handle);
+        object_drop(orphan->whole);
+        free(orphan);
+    }
+}
+
+static cl_int CL_API_CALL on_clReleaseMemObject(cl_mem handle)
+{
+    cl_int status = release(handle);
+    guard_release_parents();
     return status;
 }
 

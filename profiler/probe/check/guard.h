@@ -31,6 +31,9 @@ struct guarded *guard_of(const struct memory *memory);
 
 struct guarded *guard_find(const void *handle);
 
+/* Lets go of the parents of sub-buffers that the driver has destroyed. */
+void guard_release_parents(void);
+
 /* For the mode's `beneath`. */
 void guard_stand_ins(cl_icd_dispatch *stand_ins);
 void redirect_stand_ins(cl_icd_dispatch *stand_ins);

@@ -78,7 +78,8 @@ static struct job *take_ready(void)
 void jobs_run(void)
 {
     if (!in_callback)
-        zones_verify_released();
+        guard_release_parents();
+    zones_verify_released();
     if (in_callback || !__atomic_load_n(&job_count, __ATOMIC_RELAXED))
         return;
     snapshots_poll();

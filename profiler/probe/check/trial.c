@@ -174,6 +174,19 @@ struct trial *trial_open(const struct snapshot *snapshot)
     return NULL;
 }
 
+/* NVIDIA crashes when a sub-buffer is released before one that lies within it. */
+static int smallest_left(const struct trial *trial)
+{
+    int found = -1;
+    size_t least = SIZE_MAX;
+    for (cl_uint i = 0; i < trial->snapshot->function->parameter_count; i++) {
+        const struct memory *memory = trial->snapshot->arguments[i].memory;
+        if (trial->handles[i] && (memory ? memory->size : 0) < least)
+            found = (int)i, least = memory ? memory->size : 0;
+    }
+    return found;
+}
+
 void trial_close(struct trial *trial)
 {
     if (!trial || trial->stuck)
@@ -181,10 +194,10 @@ void trial_close(struct trial *trial)
     const struct snapshot *snapshot = trial->snapshot;
     if (trial->kernel)
         driver.clReleaseKernel(trial->kernel);
-    for (cl_uint i = 0; i < snapshot->function->parameter_count; i++) {
-        if (trial->handles[i] && snapshot->arguments[i].memory)
+    for (int i; (i = smallest_left(trial)) >= 0; trial->handles[i] = NULL) {
+        if (snapshot->arguments[i].memory)
             driver.clReleaseMemObject(trial->handles[i]);
-        else if (trial->handles[i])
+        else
             driver.clReleaseSampler(trial->handles[i]);
     }
     for (size_t i = 0; i < snapshot->region_count; i++) {

@@ -174,6 +174,7 @@ static cl_kernel CL_API_CALL on_clCloneKernel(cl_kernel original, cl_int *error)
         clone->function = from->function;
         clone->arguments = arguments_copy(from->arguments, from->function->parameter_count);
         clone->has_exec_info = from->has_exec_info;
+        clone->dropped_pointer = from->dropped_pointer;
         clone->reaches_system = from->reaches_system;
         clone->reachable = probe_copy(from->reachable, from->reachable_count * sizeof(void *));
         clone->reachable_count = from->reachable_count;
@@ -276,6 +277,7 @@ static cl_int CL_API_CALL on_clSetKernelArg(cl_kernel handle, cl_uint index, siz
         replace_in_place(kernel, index, size, value))
         return status;
     probe_lock();
+    kernel->dropped_pointer |= kernel->arguments[index].kind == ARGUMENT_POINTER;
     kernel = kernel_with(status, handle, index);
     if (kernel)
         kernel->arguments[index] = classify(&kernel->function->parameters[index], size, value);

@@ -49,8 +49,9 @@ struct kernel {
     struct argument *arguments; /* one for each parameter */
     uint64_t changes;           /* grows whenever one of them may have changed */
     bool has_exec_info;         /* clSetKernelExecInfo was called */
-    bool reaches_system;        /* it may follow pointers into any of the process's memory */
-    const void **reachable;     /* the pointers that clSetKernelExecInfo named */
+    bool dropped_pointer;   /* a buffer replaced an SVM pointer, after which NVIDIA refuses it */
+    bool reaches_system;    /* it may follow pointers into any of the process's memory */
+    const void **reachable; /* the pointers that clSetKernelExecInfo named */
     size_t reachable_count;
     void *state; /* the mode's; a clone starts with none */
 };

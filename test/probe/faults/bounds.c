@@ -187,6 +187,28 @@ RIGHT(migrated_without_contents)
     download(queue, out, 0, N, NULL);
 }
 
+RIGHT(sub_buffers_released_in_any_order)
+{
+    for (int first = 0; first < 3; first++) {
+        cl_mem whole = filled(3 * N), all[] = {whole, part(whole, N, N), part(whole, 0, 3 * N)};
+        for (int i = 0; i < 3; i++)
+            LAUNCH(N, "add", "bif", all[(first + i) % 3], 0, 1.0);
+        download(queue, whole, 0, 3 * N, NULL);
+        for (int i = 0; i < 3; i++)
+            MUST(clReleaseMemObject(all[(first + i) % 3]));
+    }
+}
+
+RIGHT(sub_buffer_released_in_flight)
+{
+    cl_mem whole = filled(3 * N), inner = part(whole, N, N);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    LAUNCH(N, "add", "bif", whole, 0, 1.0);
+    launch_on(queue, kernel("add", "bif", inner, 0, 1.0), N, gate);
+    MUST(clReleaseMemObject(whole) || clReleaseMemObject(inner));
+    MUST(clSetUserEventStatus(gate, CL_COMPLETE) || clFinish(queue));
+}
+
 RIGHT(overlapping_sub_buffers)
 {
     cl_mem whole = filled(3 * N);
