@@ -32,6 +32,8 @@ static cl_uint4 shape_on_gpu(const struct library *library, const struct job *jo
         deep *= 2;
     if (wide < job->inner)
         wide = smaller(job->inner, items / deep);
+    else if (2 * deep * wide > items && 2 * deep <= job->length)
+        deep = items / wide;
     return (cl_uint4){{items / (deep * wide), deep, wide}};
 }
 
@@ -49,7 +51,8 @@ static int run(struct library *library, const oclap_variant *variant, const void
     size_t items = oclap_variant_value(variant, "GROUP");
     cl_uint4 shape = items > 1 ? shape_on_gpu(library, job, items)
                                : shape_on_cpu(library, job, oclap_variant_value(variant, "LANES"));
-    cl_uint2 across = {{divide_up(job->inner, shape.z), divide_up(1 << 16, shape.z)}};
+    cl_uint4 across = {
+        {divide_up(job->inner, shape.z), divide_up(1 << 16, shape.z), divide_up(1 << 16, shape.y)}};
     size_t tiles = divide_up(job->outer, shape.x) * across.x;
     size_t wanted = oclap_variant_value(variant, "WAVES") * library->units;
     size_t steps = divide_up(divide_up(job->length, shape.y), divide_up(wanted, tiles));
@@ -73,9 +76,9 @@ static int run(struct library *library, const oclap_variant *variant, const void
 static const struct routine on_cpu = {"reduce_axis", SERIAL, source, "GROUP=1 LANES=2048 WAVES=8",
                                       run,           NULL};
 static const struct routine on_small_gpu = {
-    "reduce_axis", GROUPED, source, "GROUP=64 LOADS=8 WAVES=32", run, &on_cpu};
+    "reduce_axis", GROUPED, source, "GROUP=64 LOADS=8 WAVES=8", run, &on_cpu};
 static const struct routine on_gpu = {
-    "reduce_axis", GROUPED, source, "GROUP=256 LOADS=8 WAVES=32", run, &on_small_gpu};
+    "reduce_axis", GROUPED, source, "GROUP=256 LOADS=8 WAVES=8", run, &on_small_gpu};
 
 int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction reduction,
                  oclap_type type, const oclap_axis *axis, cl_mem in, cl_mem *other, cl_mem out)
@@ -93,6 +96,14 @@ int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction redu
                           operation);
 
     bool sum = reduction == OCLAP_SUM, index = reduction >= OCLAP_ARGMIN;
+    int order = sum ? 0 : reduction == OCLAP_MIN || reduction == OCLAP_ARGMIN ? -1 : 1;
+    const char *identity = sum                                    ? "0"
+                           : scalar->floating && !axis->keep_nans ? "NAN"
+                           : order < 0                            ? scalar->highest
+                                                                  : scalar->lowest;
+    const char *better = sum                ? "add"
+                         : scalar->floating ? (order < 0 ? "fmin" : "fmax")
+                                            : (order < 0 ? "min" : "max");
     bool wide = sum && axis->widen && !scalar->floating;
     const char *accumulator = wide ? "ulong" : sum ? scalar->wrapping : scalar->name;
     size_t value_bytes = wide ? sizeof(cl_ulong) : scalar->bytes;
@@ -112,14 +123,12 @@ int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction redu
                        second.buffer, NULL,         out,         0,           &next};
     do {
         struct job job = next;
-        char flags[128];
+        char flags[176];
         snprintf(flags, sizeof flags,
-                 "-DT=%s -DA=%s -DORDER=%d -DINDEX=%d -DKEEP_NANS=%d -DDOT=%d -DACROSS=%d",
-                 job.pass ? accumulator : scalar->name, accumulator,
-                 sum                                                   ? 0
-                 : reduction == OCLAP_MIN || reduction == OCLAP_ARGMIN ? -1
-                                                                       : 1,
-                 index, !sum && scalar->floating && axis->keep_nans, other && !job.pass,
+                 "-DT=%s -DA=%s -DORDER=%d -DBETTER=%s -DIDENTITY=%s -DINDEX=%d -DKEEP_NANS=%d "
+                 "-DDOT=%d -DACROSS=%d",
+                 job.pass ? accumulator : scalar->name, accumulator, order, better, identity, index,
+                 !sum && scalar->floating && axis->keep_nans, other && !job.pass,
                  job.inner > 1 && library->tier != SERIAL);
         perform(library, &on_gpu, flags, &job);
     } while (next.length > 1 && !oclap_status(ctx));

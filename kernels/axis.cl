@@ -5,7 +5,9 @@
  * until one share is left. ORDER is 0 for a sum, which with DOT is of products with a second array,
  * and -1 or 1 for the least or the greatest. With INDEX, the first place of that is stored too: in
  * a later pass, the one that `earlier` has for it. `sizes` is outer, length, inner and the share.
- * `across` is the number of strips along inner, and 2^16 / shape.z, rounded up.
+ * No element is worse than
+ * IDENTITY. `across` is the number of strips along inner, and 2^16 over shape.z and shape.y,
+ * rounded up.
  */
 
 #if DOT
@@ -52,9 +54,33 @@
 
 #if GROUP > 1
 
+#define NEUTRAL (A)(IDENTITY)
 #define FOUR(type) PASTE(type, 4)
 #define FOUR_OF(from, i) PASTE(convert_, FOUR(A))(((global const FOUR(T) *)(from))[i])
 #define FOURS_AT_ONCE (DOT ? LOADS / 4 : LOADS / 2)
+
+/*
+ * Takes in values whose places are `place_of_i`. To compare each with care for NaNs would take
+ * longer than to load it, so BETTER, which passes over NaNs, finds their best first.
+ */
+#define TAKE_ALL(all, count, place_of_i)                              \
+    {                                                                 \
+        A found = all[0];                                             \
+        uint i = 0;                                                   \
+        bool has_nan = false;                                         \
+        EACH (j, count) {                                             \
+            found = j ? BETTER(found, all[j]) : found;                \
+            has_nan = KEEP_NANS && all[j] != all[j] ? true : has_nan; \
+        }                                                             \
+        EACH (j, INDEX ? count : 0)                                   \
+            i = all[count - 1 - j] == found ? count - 1 - j : i;      \
+        if (has_nan)                                                  \
+            EACH (j, count)                                           \
+                if (all[count - 1 - j] != all[count - 1 - j])         \
+                    found = all[count - 1 - j], i = count - 1 - j;    \
+        TAKE(best, place, found, place_of_i)                          \
+    }
+#define add(a, b) ((a) + (b))
 
 /* A division costs as much as several loads, and most are by 1. */
 INLINE uint take_remainder(uint *number, uint divisor)
@@ -68,10 +94,10 @@ INLINE uint take_remainder(uint *number, uint divisor)
 
 /*
  * A work-group is shape.x x shape.y x shape.z items, along outer, length and inner, so neighbouring
- * items read neighbouring elements. The second is a power of two, and is reduced as a tree.
+ * items read neighbouring elements. The second is reduced as a tree.
  * Unless ACROSS is set, inner is 1, and the items read vectors.
  */
-kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint2 across)
+kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint4 across)
 {
     local A bests[GROUP];
     local uint froms[INDEX ? GROUP : 1];
@@ -79,14 +105,14 @@ kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint2 across)
     uint id = get_local_id(0), group = get_group_id(0), deep = shape.y, wide = shape.z;
     uint shares = shape.w, strip = take_remainder(&group, across.x);
     uint share = take_remainder(&group, shares);
-    uint line = id * across.y >> 16, step = line & (deep - 1), layer = line >> popcount(deep - 1);
+    uint line = id * across.y >> 16, layer = line * across.z >> 16, step = line - layer * deep;
     ulong column = (ulong)strip * wide + (id - line * wide), first = share * sizes.w;
     ulong row = (ulong)group * shape.x + layer, start = (row * sizes.y + first) * inner + column;
     bool inside = layer < shape.x && row < sizes.x && column < inner;
     uint length = inside ? min(sizes.w, sizes.y - first) : 0, place = 0, p = step;
 
     /* Several loads are under way at once. Past the end stands a value that changes nothing. */
-    A best = ORDER && inside ? VALUE(start) : 0;
+    A best = NEUTRAL;
 #if !ACROSS
     if (!DOT || ((size_t)in ^ (size_t)other) % sizeof(FOUR(T)) == 0) {
         uint head = min(length, (uint)(-(size_t)(in + start) / sizeof(T) % 4));
@@ -97,56 +123,39 @@ kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint2 across)
         }
 #pragma unroll 1
         for (p = step; p < fours; p += FOURS_AT_ONCE * deep) {
-            FOUR(A) loaded[FOURS_AT_ONCE], factors[FOURS_AT_ONCE];
+            A loaded[4 * FOURS_AT_ONCE];
             EACH (i, FOURS_AT_ONCE) {
                 bool there = p + i * deep < fours;
-                loaded[i] = there ? FOUR_OF(in + start + head, p + i * deep)
-                                  : (FOUR(A))(ORDER ? best : (A)0);
+                FOUR(A) four = there ? FOUR_OF(in + start + head, p + i * deep) : (FOUR(A))NEUTRAL;
                 if (DOT)
-                    factors[i] = there ? FOUR_OF(other + start + head, p + i * deep) : (FOUR(A))0;
+                    four *= there ? FOUR_OF(other + start + head, p + i * deep) : (FOUR(A))0;
+                loaded[4 * i] = four.x, loaded[4 * i + 1] = four.y;
+                loaded[4 * i + 2] = four.z, loaded[4 * i + 3] = four.w;
             }
-            EACH (i, FOURS_AT_ONCE) {
-                FOUR(A) four = DOT ? loaded[i] * factors[i] : loaded[i];
-                uint from = head + 4 * (p + i * deep);
-                TAKE(best, place, four.x, from)
-                TAKE(best, place, four.y, from + 1)
-                TAKE(best, place, four.z, from + 2)
-                TAKE(best, place, four.w, from + 3)
-            }
+            TAKE_ALL(loaded, 4 * FOURS_AT_ONCE, head + 4 * (p + i / 4 * deep) + i % 4)
         }
         p = head + 4 * fours + step;
     }
-#else
-    ulong stride = deep * inner;
-#pragma unroll 1
-    for (ulong at = start + p * inner; p + (LOADS - 1) * deep < length; p += LOADS * deep) {
-        A loaded[LOADS];
-        EACH (i, LOADS)
-            loaded[i] = VALUE(at), at += stride;
-        EACH (i, LOADS) {
-            TAKE(best, place, loaded[i], p + i * deep)
-        }
-    }
 #endif
+    enum { AT_ONCE = ACROSS ? LOADS : 1 };
 #pragma unroll 1
-    for (; p < length; p += 4 * deep) {
-        A loaded[4], neutral = ORDER ? best : 0;
-        EACH (i, 4)
-            loaded[i] = p + i * deep < length ? VALUE(start + (p + i * deep) * inner) : neutral;
-        EACH (i, 4) {
-            TAKE(best, place, loaded[i], p + i * deep)
-        }
+    for (ulong at = start + p * inner, stride = deep * inner; p < length; p += AT_ONCE * deep) {
+        A loaded[AT_ONCE];
+        EACH (i, AT_ONCE)
+            loaded[i] = p + i * deep < length ? VALUE(at) : NEUTRAL, at += stride;
+        TAKE_ALL(loaded, AT_ONCE, p + i * deep)
     }
 
-    for (uint reach = deep / 2; reach; reach /= 2) {
-        if (step >= reach && step < 2 * reach) {
+    for (uint steps = deep; steps > 1; steps -= steps / 2) {
+        uint apart = steps - steps / 2;
+        if (step >= apart && step < steps) {
             bests[id] = best;
             if (INDEX)
                 froms[id] = place;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (inside && step < reach) {
-            uint partner = id + reach * wide;
+        if (inside && step < steps / 2) {
+            uint partner = id + apart * wide;
             MERGE(best, place, bests[partner], froms[INDEX ? partner : 0])
         }
     }
@@ -201,7 +210,7 @@ INLINE A reduce_run(global const T *in, global const T *other, uint length, uint
  * shape.y places of the axis at a time, so that its innermost loop is long enough for vectors. It
  * takes four such steps together, since memory delivers several streams faster than one.
  */
-kernel GROUP_OF(1) void reduce_axis(PARAMETERS, uint2 across)
+kernel GROUP_OF(1) void reduce_axis(PARAMETERS, uint4 across)
 {
     A bests[LANES];
     uint froms[LANES];

@@ -82,6 +82,24 @@ static void integer_sums_wrap_or_widen(void **state)
     free(got);
 }
 
+/* The first row holds only the type's greatest value. The rows start at every alignment. */
+static void the_first_place_of_the_least_integer(void **state)
+{
+    (void)state;
+    enum { ROWS = 5, WIDTH = 301 };
+    cl_short values[ROWS][WIDTH];
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t i = 0; i < WIDTH; i++)
+            values[row][i] = (cl_short)(row && i >= 75 * row ? -7 : CL_SHRT_MAX);
+    cl_mem out = upload(ROWS * sizeof(cl_ulong), NULL);
+    assert_ok(oclap_reduce_along(ctx, NULL, OCLAP_ARGMIN, OCLAP_SHORT,
+                                 &(oclap_axis){.outer = ROWS, .length = WIDTH, .inner = 1},
+                                 upload(sizeof values, values), out));
+    cl_ulong *got = download(out);
+    assert_memory_equal(got, ((cl_ulong[]){0, 75, 150, 225, 300}), ROWS * sizeof *got);
+    free(got);
+}
+
 static void dot_products(void **state)
 {
     (void)state;
@@ -121,6 +139,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(sums_and_places_on_random_shapes),
         cmocka_unit_test(nans_are_passed_over_or_kept),
         cmocka_unit_test(integer_sums_wrap_or_widen),
+        cmocka_unit_test(the_first_place_of_the_least_integer),
         cmocka_unit_test(dot_products),
         cmocka_unit_test(mistakes_are_refused),
     };
