@@ -1,17 +1,10 @@
-/* Other processes: starting one unseen, and asking about them. */
+/* Other processes: asking about them, and adopting them. */
 #ifndef BASE_OS_PROCESS_H
 #define BASE_OS_PROCESS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/*
- * Starts a program so that this process notices nothing: no child, no signal, no descriptor and no
- * fork handler. The program has no environment, all signals blocked, and no descriptor but 0 and 1.
- * Returns 0 once it has closed 1 or ended, or an errno value if it could not be started.
- */
-int os_start_unseen(const char *path, char *const arguments[]);
 
 struct os_process {
     int pid, parent;

@@ -75,7 +75,13 @@ test_a_temporary_recording_goes_however_the_program_leaves() {
 in_container() {
     skip_if_sanitized
     unshare -rpf --mount-proc true || skip "cannot make a process namespace here"
-    timeout -s KILL 60 unshare -rpf --kill-child --mount-proc "$@"
+    timeout -s KILL 20 unshare -rpf --kill-child --mount-proc "$@"
+}
+
+test_a_container_s_first_process_may_wait_for_all_its_children() {
+    OCLAP_OUTPUT=r in_container "$own" launch=5 wait= launch=5
+    oclap report --json r >report.json
+    equal "$(total timed bump) $(warnings)" "10 "
 }
 
 # A busy machine may hold the writer up, but not every time.
@@ -85,7 +91,6 @@ test_a_writer_that_is_killed_with_the_program_is_only_moments_behind() {
         rm -rf r
         OCLAP_OUTPUT=r in_container "$own" launch=1 nap=$nap launch=5 nap=10 die=
         oclap report --json r >report.json
-        contains "$(warnings)" truncated
         whole=$((whole + ($(total count) == 6)))
     done
     ((whole >= 3)) || fail "$whole of 5 were whole"

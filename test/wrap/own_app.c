@@ -1,7 +1,7 @@
 /*
- * Records itself, and takes the steps launch=N, shell=COMMAND, nap=MS, confine=, which forbids all
- * that the bare program can do without, and die=, which kills its whole process tree if it is the
- * first in a container. Prints why recording stopped.
+ * Records itself, and takes the steps launch=N, shell=COMMAND, nap=MS, wait= for all its children,
+ * confine= to what the bare program needs, and die= without exit handlers. Prints why recording
+ * stopped.
  */
 #include "test/wrap/filter.h"
 
@@ -20,6 +20,8 @@ int main(int argc, char **argv)
             sleep_ms(atol(value));
         else if (argv[i][0] == 'c')
             forbid_all_else();
+        else if (argv[i][0] == 'w')
+            EQUAL(wait(NULL), -1);
         else if (argv[i][0] == 'd')
             _exit(0);
         for (long left = argv[i][0] == 'l' ? atol(value) : 0; left; left--) {

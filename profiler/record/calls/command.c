@@ -118,7 +118,7 @@ cl_event *command_begin(struct command *command, cl_command_queue queue, cl_uint
     if ((command->waits = waits ? wait_count : 0)) {
         thread_write_waits(thread, wait_count, waits);
         command->wait_list = waits;
-        if ((uintptr_t)event - (uintptr_t)waits < wait_count * sizeof(cl_event))
+        if (event && (uintptr_t)event - (uintptr_t)waits < wait_count * sizeof(cl_event))
             command->replaced = *event;
     }
     command->handle = queue;

@@ -6,6 +6,7 @@
 #include "base/os/process.h"
 #include "base/os/shared_memory.h"
 #include "base/os/thread.h"
+#include "base/os/unseen.h"
 #include "profiler/format/pool.h"
 #include "profiler/record/abandon.h"
 #include "profiler/record/locks.h"

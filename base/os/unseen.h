@@ -1,0 +1,13 @@
+/* Starting a helper process behind the program's back. */
+#ifndef BASE_OS_UNSEEN_H
+#define BASE_OS_UNSEEN_H
+
+/*
+ * Starts a program so that this process notices nothing: no child, no signal, no descriptor and no
+ * fork handler. The program has no environment, all signals blocked, and no descriptor but 0 and 1.
+ * Returns 0 once it has closed 1 or ended, or an errno value if it could not be started. It is for
+ * one caller at a time.
+ */
+int os_start_unseen(const char *path, char *const arguments[]);
+
+#endif
