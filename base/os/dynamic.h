@@ -8,6 +8,18 @@
 #include <stdint.h>
 #include <sys/auxv.h>
 
+#ifndef each_object /* unlinked.h has another */
+#define each_object dl_iterate_phdr
+#endif
+
+/* strcmp, too, may be that of a sanitizer which has not started. */
+static inline bool same_text(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 /* Its path, or "" for the program, to which musl gives a name. */
 static inline const char *object_path(const struct dl_phdr_info *object)
 {
@@ -47,6 +59,25 @@ static inline const ElfW(Phdr) *
         if (s->p_type == type && (uintptr_t)address - object->dlpi_addr - s->p_vaddr < s->p_memsz)
             return s;
     return NULL;
+}
+
+static inline int copy_if_same(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct dl_phdr_info *copy = context;
+    if (copy->dlpi_phdr != object->dlpi_phdr)
+        return false;
+    copy->dlpi_addr = object->dlpi_addr;
+    copy->dlpi_name = object->dlpi_name;
+    copy->dlpi_phnum = object->dlpi_phnum;
+    return true;
+}
+
+/* Describes the object whose program headers are at `id`, for as long as it stays loaded. */
+static inline bool object_with_id(const void *id, struct dl_phdr_info *object)
+{
+    object->dlpi_phdr = id;
+    return each_object(copy_if_same, object);
 }
 
 #endif

@@ -1,5 +1,4 @@
-/* Shared libraries: what their files hold, where the dynamic linker finds them, and their bindings.
- */
+/* Shared libraries: what their files hold, which of them are loaded, and their bindings. */
 #ifndef BASE_OS_LIBRARY_H
 #define BASE_OS_LIBRARY_H
 
@@ -7,47 +6,20 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* ---- library_file.c: looking into a file without loading it ---- */
+/* Lists, with colons, of the folders to search first and of the libraries to load first. */
+#define OS_LIBRARY_PATH "LD_LIBRARY_PATH"
+#define OS_PRELOAD "LD_PRELOAD"
+
+/* ---- library_file.c: looking into a file ---- */
 
 struct os_mapped {
     char *bytes;
     size_t size;
 };
 
-/* False where the file cannot be read, or has fewer than `least` bytes. */
-bool os_map(struct os_mapped *file, const char *path, size_t least);
+/* False where the file cannot be read, or is empty. */
+bool os_map(struct os_mapped *file, const char *path);
 void os_unmap(struct os_mapped *file);
-
-/* The same, but false unless it is a library or a program for this machine. */
-bool os_map_library(struct os_mapped *file, const char *path);
-
-/* Calls `visit` for each function and variable that a mapped library exports. */
-void os_each_export(const struct os_mapped *file, void (*visit)(const char *name, void *context),
-                    void *context);
-
-/* ---- library_linked.c ---- */
-
-/* Calls `visit` for each library that a program would start with. A script has none. */
-void os_each_linked(const char *program,
-                    void (*visit)(const char *name, const char *path, void *context),
-                    void *context);
-
-/* ---- library_search.c ---- */
-
-/* Lists, with colons, of the folders to search first and of the libraries to load first. */
-#define OS_LIBRARY_PATH "LD_LIBRARY_PATH"
-#define OS_PRELOAD "LD_PRELOAD"
-
-/* The first of those as the dynamic linker read it, when the program started. To be freed, or NULL.
- */
-char *os_library_path(void);
-
-/*
- * Finds the file that the dynamic linker would load for `name`, were there none but those that
- * `accept` takes. `caller` is an address in the library that asks, or NULL for those that link it.
- */
-bool os_find_library(const char *name, const void *caller, bool (*accept)(const char *path),
-                     char path[static PATH_MAX]);
 
 /* ---- library_loaded.c: what is in this process ---- */
 
@@ -57,10 +29,53 @@ struct os_library {
 };
 
 bool os_library_at(const void *address, struct os_library *library);
+struct os_library os_the_program(void);
 
-/* The path of the library that was loaded at this place in the order, from 0. False past the end.
+/*
+ * Steps through the libraries in the order of their loading. `cursor` starts at 0, and finds later
+ * what is loaded later. After an unloading, some come again. The path is copied into `path`.
  */
-bool os_loaded_library(size_t index, char path[static PATH_MAX]);
+bool os_next_library(size_t *cursor, struct os_library *library, char path[static PATH_MAX]);
+
+/* A reference of a loaded library, or of the program, to a symbol by name. */
+struct os_reference {
+    const char *name;
+    bool weak, own; /* `own`: the library defines that name itself */
+    bool unbound;   /* the linker will look for it at the first call, and `value` means nothing */
+    void *value;
+};
+
+typedef void os_reference_visitor(struct os_reference *reference, void *context);
+
+/*
+ * Shows `visit` each of a library's references whose name starts with `prefix`. It must change
+ * nothing, and not call the dynamic linker, which is locked.
+ */
+void os_each_reference(const void *id, const char *prefix, os_reference_visitor *visit,
+                       void *context);
+
+/* The same with no lock, and keeps what `choose` makes `value`. The caller holds the library open.
+ */
+void os_rebind(const void *id, const char *prefix, os_reference_visitor *choose, void *context);
+
+/* ---- library_symbols.c: what loaded libraries define and need ---- */
+
+/*
+ * These go by the libraries' own tables. Unlike dlsym they need no handle, the getting of which
+ * runs the constructors of a library whose turn has not come.
+ */
+
+/* A function that this very library defines, or NULL. */
+void *os_function_in(const void *id, const char *name);
+
+/* The first definition in a library that was loaded after this one; with NULL, in any. */
+void *os_function_after(const void *id, const char *name);
+
+/* Whether one library names the other as one that it needs. */
+bool os_library_needs(const void *id, const void *needed);
+
+/* Whether any library names both. */
+bool os_needed_together(const void *one, const void *other);
 
 /*
  * Tells whether the process has the means to confine itself with seccomp: the program itself calls
@@ -68,19 +83,5 @@ bool os_loaded_library(size_t index, char path[static PATH_MAX]);
  * find out, which the filter may forbid.
  */
 bool os_may_confine_itself(void);
-
-/* A reference of a loaded library, or of the program, to a symbol by name. */
-struct os_reference {
-    const char *name;
-    bool weak, own; /* `own`: the library defines that name itself */
-    void *value;
-};
-
-/*
- * Shows `choose` each reference whose name starts with `prefix`, and keeps what it makes `value`.
- * `only` is a library's id, or NULL for all of them.
- */
-void os_rebind(const void *only, const char *prefix,
-               void (*choose)(struct os_reference *, void *context), void *context);
 
 #endif

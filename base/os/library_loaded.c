@@ -1,16 +1,17 @@
-/* Walks the loaded ELF objects and their relocations. */
+/*
+ * Walks the loaded ELF objects and their relocations. This is also part of a library that links no
+ * C library, and so calls only what unlinked.h lists.
+ */
 #include "base/os/dynamic.h"
 #include "base/os/library.h"
 
-#include <stdio.h>
-#include <string.h>
+#include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 struct query {
     const void *address;
     struct os_library *library;
-    size_t index;
+    size_t index, *cursor;
     char *path;
 };
 
@@ -18,111 +19,128 @@ static int holds_address(struct dl_phdr_info *object, size_t size, void *context
 {
     (void)size;
     const struct query *query = context;
+    if (!segment_at(object, PT_LOAD, query->address))
+        return false;
     *query->library = (struct os_library){object_path(object), object->dlpi_phdr};
-    return segment_at(object, PT_LOAD, query->address) != NULL;
+    return true;
 }
 
 bool os_library_at(const void *address, struct os_library *library)
 {
-    return dl_iterate_phdr(holds_address, &(struct query){.address = address, .library = library});
+    return each_object(holds_address, &(struct query){.address = address, .library = library});
 }
 
-static int has_index(struct dl_phdr_info *object, size_t size, void *context)
+struct os_library os_the_program(void)
+{
+    return (struct os_library){"", (void *)getauxval(AT_PHDR)};
+}
+
+/* A library's place in the list, plus the count of all unloadings, never falls. */
+static int is_next(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     struct query *query = context;
-    if (query->index--)
+    size_t serial = query->index++ + (size_t)object->dlpi_subs, length = 0;
+    if (serial < *query->cursor)
         return false;
-    snprintf(query->path, PATH_MAX, "%s", object_path(object));
+    for (const char *path = object_path(object); length < PATH_MAX - 1 && path[length]; length++)
+        query->path[length] = path[length];
+    query->path[length] = '\0';
+    *query->library = (struct os_library){query->path, object->dlpi_phdr};
+    *query->cursor = serial + 1;
     return true;
 }
 
-bool os_loaded_library(size_t index, char path[static PATH_MAX])
+bool os_next_library(size_t *cursor, struct os_library *library, char path[static PATH_MAX])
 {
-    return dl_iterate_phdr(has_index, &(struct query){.index = index, .path = path});
+    return each_object(is_next,
+                       &(struct query){.library = library, .cursor = cursor, .path = path});
 }
-
-struct rebinding {
-    const void *only;
-    const char *prefix;
-    void (*choose)(struct os_reference *, void *);
-    void *context;
-};
 
 /* The linker has made whole pages of the RELRO segment read-only, and left its last part alone. */
 static void store(const struct dl_phdr_info *object, void **place, void *value)
 {
-    uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)place & -size;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    uintptr_t size = getauxval(AT_PAGESZ), page = (uintptr_t)place & -size;
     const ElfW(Phdr) *relro = segment_at(object, PT_GNU_RELRO, place);
     bool sealed = relro && page + size <= object->dlpi_addr + relro->p_vaddr + relro->p_memsz;
-    if (sealed && mprotect((void *)page, size, PROT_READ | PROT_WRITE))
-        return;
-    __atomic_store_n(place, value, __ATOMIC_RELEASE);
+    pthread_mutex_lock(&lock);
+    if (!sealed || mprotect((void *)page, size, PROT_READ | PROT_WRITE) == 0)
+        __atomic_store_n(place, value, __ATOMIC_RELEASE);
     if (sealed)
         mprotect((void *)page, size, PROT_READ);
+    pthread_mutex_unlock(&lock);
+}
+
+struct walk {
+    const void *id;
+    const char *prefix;
+    os_reference_visitor *visit;
+    void *context;
+};
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    while (*prefix && *prefix == *name)
+        prefix++, name++;
+    return !*prefix;
 }
 
 /* Both forms of relocation start alike. In data, one that names a function holds its address. */
-static void rebind_table(const struct dl_phdr_info *object, const struct rebinding *how,
-                         const char *table, size_t first, size_t bytes, bool with_addend)
+static void walk_table(const struct dl_phdr_info *object, const struct walk *how, long tag,
+                       size_t first, size_t bytes, bool with_addend)
 {
     const ElfW(Sym) *symbols = dynamic_address(object, DT_SYMTAB);
-    const char *names = dynamic_address(object, DT_STRTAB);
+    const char *names = dynamic_address(object, DT_STRTAB), *table = dynamic_address(object, tag);
     size_t step = with_addend ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
     for (size_t at = first * step; table && symbols && names && at + step <= bytes; at += step) {
         const ElfW(Rel) *relocation = (const void *)(table + at);
         size_t index = relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8);
         const char *name = names + symbols[index].st_name;
         void **place = (void **)(object->dlpi_addr + relocation->r_offset);
-        if (!index || *name != *how->prefix || strncmp(name, how->prefix, strlen(how->prefix)) != 0)
+        if (!index || !starts_with(name, how->prefix))
             continue;
         const ElfW(Phdr) *segment = segment_at(object, PT_LOAD, place);
         if (!segment || !(segment->p_flags & PF_W) || (uintptr_t)place % sizeof *place)
             continue;
-        struct os_reference reference = {name, ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK,
-                                         symbols[index].st_shndx != SHN_UNDEF, *place};
-        how->choose(&reference, how->context);
-        if (reference.value != *place)
+        void *value = *place;
+        struct os_reference reference = {.name = name,
+                                         .weak = ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK,
+                                         .own = symbols[index].st_shndx != SHN_UNDEF,
+                                         .unbound =
+                                             tag == DT_JMPREL && segment_at(object, PT_LOAD, value),
+                                         .value = value};
+        how->visit(&reference, how->context);
+        if (reference.value != value)
             store(object, place, reference.value);
     }
 }
 
 /* Most relocations name no symbol. Linkers put those first, and count them. */
-static int rebind_object(struct dl_phdr_info *object, size_t size, void *context)
+static int walk_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    const struct rebinding *how = context;
-    if (how->only && how->only != object->dlpi_phdr)
-        return 0;
-    rebind_table(object, how, dynamic_address(object, DT_RELA), dynamic_value(object, DT_RELACOUNT),
-                 dynamic_value(object, DT_RELASZ), true);
-    rebind_table(object, how, dynamic_address(object, DT_REL), dynamic_value(object, DT_RELCOUNT),
-                 dynamic_value(object, DT_RELSZ), false);
-    rebind_table(object, how, dynamic_address(object, DT_JMPREL), 0,
-                 dynamic_value(object, DT_PLTRELSZ), dynamic_value(object, DT_PLTREL) == DT_RELA);
-    return 0;
+    const struct walk *how = context;
+    if (how->id != object->dlpi_phdr)
+        return false;
+    walk_table(object, how, DT_RELA, dynamic_value(object, DT_RELACOUNT),
+               dynamic_value(object, DT_RELASZ), true);
+    walk_table(object, how, DT_REL, dynamic_value(object, DT_RELCOUNT),
+               dynamic_value(object, DT_RELSZ), false);
+    walk_table(object, how, DT_JMPREL, 0, dynamic_value(object, DT_PLTRELSZ),
+               dynamic_value(object, DT_PLTREL) == DT_RELA);
+    return true;
 }
 
-void os_rebind(const void *only, const char *prefix, void (*choose)(struct os_reference *, void *),
-               void *context)
+void os_each_reference(const void *id, const char *prefix, os_reference_visitor *visit,
+                       void *context)
 {
-    dl_iterate_phdr(rebind_object, &(struct rebinding){only, prefix, choose, context});
+    each_object(walk_object, &(struct walk){id, prefix, visit, context});
 }
 
-static void note_prctl(struct os_reference *reference, void *found)
+void os_rebind(const void *id, const char *prefix, os_reference_visitor *choose, void *context)
 {
-    *(bool *)found |= strcmp(reference->name, "prctl") == 0;
-}
-
-static int may_confine(struct dl_phdr_info *object, size_t size, void *seen)
-{
-    bool found = strstr(object_path(object), "libseccomp");
-    if (!(*(size_t *)seen)++)
-        rebind_object(object, size, &(struct rebinding){NULL, "prctl", note_prctl, &found});
-    return found;
-}
-
-bool os_may_confine_itself(void)
-{
-    return dl_iterate_phdr(may_confine, &(size_t){0});
+    struct dl_phdr_info object;
+    if (object_with_id(id, &object))
+        walk_object(&object, sizeof object, &(struct walk){id, prefix, choose, context});
 }

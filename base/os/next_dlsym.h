@@ -1,65 +1,39 @@
 /*
- * Finds the C library's dlsym, for a library that replaces it and so cannot ask it. This works with
- * glibc and with musl, whichever built it, and needs no library to be linked.
+ * Finds the C library's functions, for a library that replaces dlsym and so cannot ask it. This
+ * works with glibc and with musl, whichever built it, and needs no library to be linked.
  */
 #ifndef BASE_OS_NEXT_DLSYM_H
 #define BASE_OS_NEXT_DLSYM_H
 
+#include "base/os/unlinked.h"
+
+#include "base/os/dynamic.h"
+#include "base/os/library.h"
+
 #include <dlfcn.h>
-#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/auxv.h>
 
-/* Every glibc has the oldest version of dlsym for its machine. */
-#if defined __x86_64__
-#define DLSYM_VERSION "GLIBC_2.2.5"
-#elif defined __aarch64__
-#define DLSYM_VERSION "GLIBC_2.17"
-#elif defined __arm__
-#define DLSYM_VERSION "GLIBC_2.4"
-#elif defined __i386__
-#define DLSYM_VERSION "GLIBC_2.0"
-#else
-#define DLSYM_VERSION "GLIBC_2.34"
-#endif
-
-#ifndef __GLIBC__
-void *dlvsym(void *handle, const char *name, const char *version);
-#endif
-#pragma weak dlvsym
-#pragma weak getauxval
-
-static inline bool same_text(const char *a, const char *b)
+static inline bool os_is_musl(void)
 {
-    while (*a && *a == *b)
-        a++, b++;
-    return *a == *b;
+    return !gnu_get_libc_version;
 }
 
-/* musl has no dlvsym, but its dynamic linker is its C library, with the names after the symbols. */
-static inline void *dlsym_of_musl(void)
+/* The function that ours of this name replaces. If we were not preloaded, it comes before us. */
+static inline void *os_replaced(const char *name)
 {
-    const char *base = (const char *)getauxval(AT_BASE), *names = NULL;
-    const ElfW(Ehdr) *header = (const void *)base;
-    const ElfW(Phdr) *segment = (const void *)(base + header->e_phoff);
-    const ElfW(Sym) *symbol = NULL;
-    while (segment->p_type != PT_DYNAMIC)
-        segment++;
-    for (const ElfW(Dyn) *entry = (const void *)(base + segment->p_vaddr); entry->d_tag; entry++)
-        if (entry->d_tag == DT_SYMTAB)
-            symbol = (const void *)(base + entry->d_un.d_ptr);
-        else if (entry->d_tag == DT_STRTAB)
-            names = base + entry->d_un.d_ptr;
-    for (; symbol && (const char *)(symbol + 1) <= names; symbol++)
-        if (same_text(names + symbol->st_name, "dlsym"))
-            return (void *)(base + symbol->st_value);
-    return NULL;
+    struct os_library self;
+    void *next =
+        os_library_at((void *)os_replaced, &self) ? os_function_after(self.id, name) : NULL;
+    return next ? next : os_function_after(NULL, name);
 }
 
-static inline void *os_next_dlsym(void)
-{
-    return dlvsym ? dlvsym(RTLD_NEXT, "dlsym", DLSYM_VERSION) : dlsym_of_musl();
-}
+/*
+ * glibc's start files have each library call this function, which is meant for gprof, if anybody
+ * defines it. By then all that is being loaded is relocated, the libraries that this one needs have
+ * started, and its own constructors have not run. musl has no such call.
+ */
+#define OS_LIBRARY_STARTS __gmon_start__
+#define OS_LIBRARY_STARTS_NAME "__gmon_start__"
 
 #endif

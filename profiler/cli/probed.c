@@ -35,7 +35,7 @@ struct outcome probed_run(const char *mode, const char *folder, const char *cons
                           enum attach_way way, char **arguments)
 {
     char *program = child_find(arguments[0]);
-    attach_prepare(way, program);
+    attach_prepare(way);
     attach_probe(mode, (const char *[]){"FOLDER", folder, NULL});
     attach_probe(mode, settings);
     child_hold_signals();

@@ -229,7 +229,7 @@ static int run_main(int argc, char **argv)
     gethostname(host, sizeof host - 1);
     struct trace_run run = {.command = command,
                             .host = host,
-                            .attach = attach_prepare(s.way, program),
+                            .attach = attach_prepare(s.way),
                             .rank = job.rank,
                             .rank_count = job.size};
     struct folder folder = folder_open(s.output, program, &job, s.force);

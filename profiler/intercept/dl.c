@@ -1,84 +1,250 @@
 /*
- * dlopen and dlsym, for programs that open an OpenCL library themselves. This is loaded into every
- * process that the command starts, whatever C library that has. So it links nothing, and loads the
- * shim's core only when OpenCL is named.
+ * Watches for code that uses OpenCL. This is loaded into every process that the command starts,
+ * whatever C library that has. So it links nothing, and loads the shim's core only when OpenCL is
+ * named.
  *
- * The real functions go by who calls them, for RTLD_NEXT and for run paths. They are reached by
- * tail calls, which leave the caller in view; part.mk has the compiler make those.
+ * A library is examined as it starts, ahead of its constructors. Those that do not announce their
+ * start are swept up: before main, before a dlsym that may lead into them, and on musl after
+ * dlopen.
+ *
+ * The real dlopen and dlsym go by who calls them, for RTLD_NEXT and for run paths. They are reached
+ * by tail calls, which leave the caller in view; part.mk has the compiler make those.
  */
 #include "base/os/next_dlsym.h"
-#include "profiler/intercept/loader.h"
+#include "base/os/thread_local.h"
 #include "profiler/intercept/shim.h"
 
 #include <dlfcn.h>
 
-#pragma weak dladdr
+#ifndef RTLD_DEEPBIND
+#define RTLD_DEEPBIND 0
+#endif
 
-#define ONCE(variable, value)                     \
-    (__atomic_load_n(&variable, __ATOMIC_ACQUIRE) \
-         ? variable                               \
-         : (__atomic_store_n(&variable, value, __ATOMIC_RELEASE), variable))
+#define LOAD(variable) __atomic_load_n(&variable, __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&variable, value, __ATOMIC_RELEASE)
+#define ONCE(variable, value) (LOAD(variable) ? variable : (STORE(variable, value), variable))
 #define NOT_INLINE __attribute__((noinline))
 
-static _Thread_local bool in_core __attribute__((tls_model("initial-exec")));
+static OS_THREAD_LOCAL bool busy;        /* the calls that come now are our own */
+static OS_THREAD_LOCAL int open_flags;   /* of the last dlopen */
+static OS_THREAD_LOCAL unsigned opening; /* on musl, how many calls of dlopen are under way */
+static bool started, entered_late;
+static size_t swept;
+
+/* Libraries that expect somebody to open an OpenCL library for all, before they first call it. */
+enum { WAITING = 16 };
+static const void *waiting[WAITING];
+static unsigned waiting_count;
+
+static void *own_dlopen(const char *name, int flags);
+static void *own_dlsym(void *restrict handle, const char *restrict name);
+static void library_starts(void);
 
 NOT_INLINE static __typeof__(&dlsym) real_dlsym(void)
 {
     static void *real;
-    return ONCE(real, os_next_dlsym());
+    return ONCE(real, os_replaced("dlsym"));
 }
 
 NOT_INLINE static __typeof__(&dlopen) real_dlopen(void)
 {
     static void *real;
-    return ONCE(real, real_dlsym()(RTLD_NEXT, "dlopen"));
+    return ONCE(real, os_replaced("dlopen"));
 }
 
-static void *open_core(void)
+NOT_INLINE static void *open_core(void)
 {
-    Dl_info self;
+    struct os_library self;
     char path[PATH_MAX + sizeof CORE_FILE];
     size_t folder = 0;
-    if (!dladdr((void *)open_core, &self))
+    if (!os_library_at((void *)open_core, &self))
         return NULL;
-    for (size_t i = 0; i < PATH_MAX && (path[i] = self.dli_fname[i]); i++)
+    for (size_t i = 0; i < PATH_MAX && (path[i] = self.path[i]); i++)
         folder = path[i] == '/' ? i + 1 : folder;
     for (const char *c = CORE_FILE; (path[folder++] = *c++);)
         continue;
     return real_dlopen()(path, RTLD_NOW | RTLD_LOCAL);
 }
 
-NOT_INLINE static void *from_core(const char *name)
+static void *from_core(const char *name)
 {
     static void *core;
     return ONCE(core, open_core()) ? real_dlsym()(core, name) : NULL;
 }
 
-OCLAP_API void *dlopen(const char *name, int flags)
+static void note_opencl(struct os_reference *reference, void *found)
 {
-    __typeof__(&oclap_shim_translate) translate;
-    if (name && (same_text(name, LOADER_NAME) || same_text(name, LOADER_OTHER_NAME)) && !in_core &&
-        (translate = from_core("oclap_shim_translate"))) {
-        in_core = true;
-        name = translate(name, flags, __builtin_return_address(0));
-        in_core = false;
-    }
+    *(bool *)found |= !reference->own && shim_is_opencl_name(reference->name);
+}
+
+static void note_announcing(struct os_reference *reference, void *found)
+{
+    *(bool *)found |= reference->value == (void *)library_starts;
+}
+
+static void *our_own(const struct os_reference *reference)
+{
+    return reference->own                         ? NULL
+           : same_text(reference->name, "dlsym")  ? (void *)own_dlsym
+           : same_text(reference->name, "dlopen") ? (void *)own_dlopen
+                                                  : NULL;
+}
+
+static void note_linker(struct os_reference *reference, void *found)
+{
+    *(bool *)found |= our_own(reference) != NULL;
+}
+
+static void divert(struct os_reference *reference, void *unused)
+{
+    (void)unused;
+    if (our_own(reference))
+        reference->value = our_own(reference);
+}
+
+static bool has(const struct os_library *library, const char *prefix, os_reference_visitor *note)
+{
+    bool found = false;
+    os_each_reference(library->id, prefix, note, &found);
+    return found;
+}
+
+enum when { AT_ITS_START, IF_UNANNOUNCED, IF_WAITING, IN_ANY_CASE };
+
+static bool is_waiting(const struct os_library *library)
+{
+    for (size_t i = 0; i < WAITING; i++)
+        if (LOAD(waiting[i]) == library->id)
+            return true;
+    return false;
+}
+
+/* Libraries start one at a time, under the dynamic linker's lock. */
+static void note_waiting(const struct os_library *library)
+{
+    unsigned count = LOAD(waiting_count);
+    STORE(waiting[count % WAITING], library->id);
+    STORE(waiting_count, count + 1);
+}
+
+/* Returns whether the library refers to OpenCL. */
+static bool examine(const struct os_library *library, enum when when)
+{
+    bool deep = when == AT_ITS_START && open_flags & RTLD_DEEPBIND;
+    bool refers = has(library, "cl", note_opencl);
+    /* Such a library finds the C library's dlsym ahead of ours. */
+    bool passes_by = (deep || LOAD(entered_late)) && has(library, "dl", note_linker);
+    if ((!refers && !passes_by) || !dlclose ||
+        (when == IF_UNANNOUNCED && has(library, OS_LIBRARY_STARTS_NAME, note_announcing)))
+        return refers;
+    busy = true;
+    /* This waits for another thread that is still loading it. */
+    void *handle = real_dlopen()(*library->path ? library->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    __typeof__(&oclap_shim_adopt) adopt;
+    if (handle && passes_by)
+        os_rebind(library->id, "dl", divert, NULL);
+    if (handle && refers && (adopt = from_core("oclap_shim_adopt")) &&
+        !adopt(library, handle, deep) && !is_waiting(library))
+        note_waiting(library);
+    if (handle)
+        dlclose(handle);
+    dlerror(); /* leave no error for the program to find */
+    busy = false;
+    return refers;
+}
+
+NOT_INLINE static void sweep(enum when when)
+{
+    char path[PATH_MAX];
+    struct os_library library;
+    size_t cursor = when == IF_UNANNOUNCED ? LOAD(swept) : 0;
+    if (busy || opening)
+        return;
+    while (os_next_library(&cursor, &library, path))
+        if (when != IF_WAITING || is_waiting(&library))
+            examine(&library, when);
+    if (when != IF_WAITING)
+        STORE(swept, cursor);
+}
+
+static void library_starts(void)
+{
+    struct os_library library;
+    if (busy || !os_library_at(__builtin_return_address(0), &library) || !*library.path)
+        return;
+    if (LOAD(waiting_count) && open_flags & RTLD_GLOBAL &&
+        os_function_in(library.id, "clGetPlatformIDs"))
+        sweep(IF_WAITING);
+    if (!examine(&library, AT_ITS_START))
+        return;
+    /* Its constructors may run the program's copy of an inline function. */
+    struct os_library program = os_the_program();
+    if (!LOAD(started))
+        examine(&program, IN_ANY_CASE);
+}
+
+/* The linker starts a preloaded library after those that the program needs. */
+__attribute__((constructor)) static void start(void)
+{
+    sweep(IN_ANY_CASE);
+    STORE(started, true);
+}
+
+void oclap_shim_enter(void)
+{
+    STORE(entered_late, true);
+    sweep(IN_ANY_CASE);
+}
+
+/* musl's dlopen takes no notice of who calls it. */
+NOT_INLINE static void *open_and_sweep(const char *name, int flags)
+{
+    opening++;
+    void *handle = real_dlopen()(name, flags);
+    opening--;
+    if (handle && LOAD(started))
+        sweep(IF_UNANNOUNCED);
+    return handle;
+}
+
+static void *own_dlopen(const char *name, int flags)
+{
+    if (os_is_musl())
+        return open_and_sweep(name, flags);
+    if (name && !(flags & RTLD_NOLOAD))
+        open_flags = flags;
     return real_dlopen()(name, flags);
 }
 
-OCLAP_API void *dlsym(void *restrict handle, const char *restrict name)
+NOT_INLINE static void *look_up(void *handle, const char *name, const void *caller)
 {
-    __typeof__(&oclap_shim_lookup) lookup;
-    if (name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z' &&
-        handle != RTLD_NEXT && !in_core && (lookup = from_core("oclap_shim_lookup"))) {
-        in_core = true;
-        void *found = lookup(handle, name, __builtin_return_address(0));
-        in_core = false;
+    if (busy)
+        return SHIM_ASK_THE_LINKER;
+    busy = true;
+    __typeof__(&oclap_shim_lookup) lookup = from_core("oclap_shim_lookup");
+    void *next = handle == RTLD_NEXT ? real_dlsym()(RTLD_NEXT, name) : NULL;
+    void *found = lookup ? lookup(handle, name, caller, next) : SHIM_ASK_THE_LINKER;
+    busy = false;
+    return found;
+}
+
+static void *own_dlsym(void *restrict handle, const char *restrict name)
+{
+    /* Allocators and sanitizers ask for the next of a function when nothing is safe to call. */
+    if (handle != RTLD_NEXT && LOAD(started))
+        sweep(IF_UNANNOUNCED);
+    if (shim_is_opencl_name(name)) {
+        void *found = look_up(handle, name, __builtin_return_address(0));
         if (found != SHIM_ASK_THE_LINKER)
             return found;
     }
     return real_dlsym()(handle, name);
 }
+
+/* In this file, the public names could mean another library's functions. */
+OCLAP_API __typeof__(own_dlopen) dlopen __attribute__((alias("own_dlopen")));
+OCLAP_API __typeof__(own_dlsym) dlsym __attribute__((alias("own_dlsym")));
+OCLAP_API __typeof__(library_starts) OS_LIBRARY_STARTS __attribute__((alias("library_starts")));
 
 /* AddressSanitizer refuses to start unless it was loaded first, lest malloc be replaced. */
 OCLAP_API const char *__asan_default_options(void)

@@ -1,12 +1,10 @@
 # The ways into an unmodified program. `oclap run` finds them in ../lib/oclap, seen from itself.
 LAYER := $(B)/lib/oclap/liboclap-layer.so
-SHIM := $(B)/lib/oclap/shim/libOpenCL.so.1
 NVTX_ADAPTER := $(if $(HAVE_NVTX),$(B)/lib/oclap/liboclap-nvtx.so)
-SHIM_LINK := $(dir $(SHIM))libOpenCL.so
 SHIM_CORE := $(B)/lib/oclap/liboclap-shim-core.so
 SHIM_PRELOAD := $(B)/lib/oclap/liboclap-shim.so
 SHIM_DL := $(B)/lib/oclap/liboclap-dl.so
-INTERCEPTORS := $(LAYER) $(SHIM) $(SHIM_LINK) $(SHIM_CORE) $(SHIM_PRELOAD) $(SHIM_DL) $(NVTX_ADAPTER)
+INTERCEPTORS := $(LAYER) $(SHIM_CORE) $(SHIM_PRELOAD) $(SHIM_DL) $(NVTX_ADAPTER)
 ALL += $(INTERCEPTORS)
 UNAVAILABLE += $(if $(HAVE_NVTX),,profiler/intercept/nvtx.c)
 
@@ -18,21 +16,20 @@ $(NVTX_ADAPTER): $(BASE)
 $(B)/obj/profiler/intercept/nvtx.o: private ALL_CPPFLAGS += $(NVTX_CFLAGS)
 
 $(SHIM_CORE): $(call objects,$(addprefix profiler/,intercept/shim_core.c intercept/provider.c \
-		intercept/loader.c format/origin.c)) $(BASE) $(LIBPROF)
+		intercept/exported.c intercept/loader.c format/origin.c)) $(BASE) $(LIBPROF)
 	$(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete -ldl
 
-$(SHIM) $(SHIM_PRELOAD): $(B)/obj/profiler/intercept/shim.o $(SHIM_CORE) \
-		$(B)/gen/profiler/intercept/shim.map
+$(SHIM_PRELOAD): $(B)/obj/profiler/intercept/shim.o $(SHIM_CORE) $(B)/gen/profiler/intercept/shim.map
 	$(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script=$(filter %.map,$^) -Wl,-z,nodelete \
-		-Wl,-rpath,'$$ORIGIN$(if $(filter $(SHIM),$@),/..)' -Wl,--no-as-needed -lc
+		-Wl,-rpath,'$$ORIGIN' -Wl,--no-as-needed -lc
 
 # Whatever the build's flags, this has tail calls, no instrumentation, and no library or version.
-$(SHIM_DL): $(addprefix profiler/intercept/,dl.c shim.h loader.h) base/os/next_dlsym.h config.mk
+$(SHIM_DL): $(addprefix profiler/intercept/,dl.c exec.c shim.h) config.mk \
+		$(addprefix base/os/,library_loaded.c library_symbols.c library.h dynamic.h next_dlsym.h \
+		thread_local.h unlinked.h)
 	$(call say,LINK) $(CC) $(ALL_CPPFLAGS) -std=c11 -Wall -Wextra $(if $(WERROR),-Werror) -O2 -fPIC \
-		-fvisibility=hidden -ffreestanding -fno-stack-protector $(LDFLAGS) -shared -nostdlib -o $@ $<
-
-$(SHIM_LINK): $(SHIM)
-	@ln -sf $(<F) $@
+		-fvisibility=hidden -fno-builtin -fno-stack-protector -include base/os/unlinked.h \
+		$(LDFLAGS) -shared -nostdlib -o $@ $(filter %.c,$^) $$($(CC) -print-libgcc-file-name)
 
 FORWARD_SOURCES := profiler/intercept/forward.awk profiler/record/entries.def
 

@@ -4,9 +4,9 @@
  * calls OpenCL.
  */
 #include "profiler/intercept/provider.h"
-#include "base/os/program.h"
 
 #include "base/os/library.h"
+#include "base/os/program.h"
 #include "profiler/format/origin.h"
 #include "profiler/intercept/layer.h"
 #include "profiler/intercept/probe.h"
@@ -14,6 +14,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,9 @@ enum { PROVIDERS = 4 };
 
 static struct provider providers[PROVIDERS];
 static size_t count;
+
+static const struct provider *_Atomic recorded; /* the one that the recorder has got into */
+static _Atomic bool keeps_layer_out, work_unseen;
 
 /* Held while a provider is added, and never across a call of the dynamic linker, which has its own.
  */
@@ -48,28 +52,35 @@ static bool is_empty_loader(const struct provider *provider)
 
 static void attach(struct provider *provider)
 {
-    static _Atomic bool on_vendor; /* then the layer is kept out */
     int saved = errno;
-    if (leaves_it_to_the_layer(provider)) {
-        provider->unseen = on_vendor;
-    } else if (!is_empty_loader(provider)) {
+    if (!provider->left_to_layer && !is_empty_loader(provider)) {
         bool plain = provider->loader.kind == LOADER_PLAIN && provider->loader.loads_drivers;
         intercept_attach(plain ? HOOK_SHIM_ON_LOADER : HOOK_SHIM, &provider->inner,
                          sizeof provider->inner / sizeof(void *));
         provider->unseen = memcmp(&provider->inner, &provider->real, sizeof provider->real) == 0;
-        if (!plain && !provider->unseen)
-            on_vendor = true;
+        if (!provider->unseen) {
+            keeps_layer_out = !plain;
+            recorded = provider;
+        }
     }
     __atomic_store_n(&provider->ready, true, __ATOMIC_RELEASE);
     errno = saved;
 }
 
-/* The recorder stands before one library only, and must not be silent about work in another. */
-static void own_up(struct provider *provider)
+bool provider_records_for(const void *id)
 {
+    const struct provider *provider = recorded;
+    return oclap_hook_attached() && (!work_unseen || (provider && provider->id == id));
+}
+
+/* The recorder stands before one library only, and must not be silent about work in another. */
+static void own_up(const struct provider *provider)
+{
+    if (!(provider->left_to_layer ? keeps_layer_out : provider->unseen) ||
+        atomic_exchange(&work_unseen, true))
+        return;
     const char *orders = secure_getenv(HOOK_RUN_VARIABLE);
-    if (!__atomic_exchange_n(&provider->unseen, false, __ATOMIC_RELAXED) || !orders ||
-        strncmp(orders, "run=", 4) != 0)
+    if (!orders || strncmp(orders, "run=", 4) != 0)
         return;
     int saved = errno;
     struct stop_notice notice = {.run = strtoull(orders + 4, NULL, 10),
@@ -82,24 +93,36 @@ static void own_up(struct provider *provider)
 
 #define JOIN_(a, b) a##_##b
 #define JOIN(a, b) JOIN_(a, b)
-#define MAKES_QUEUE(name)                                                                  \
-    (offsetof(cl_icd_dispatch, name) == offsetof(cl_icd_dispatch, clCreateCommandQueue) || \
-     offsetof(cl_icd_dispatch, name) ==                                                    \
-         offsetof(cl_icd_dispatch, clCreateCommandQueueWithProperties))
+#define MAKES_QUEUE(offset)                                         \
+    ((offset) == offsetof(cl_icd_dispatch, clCreateCommandQueue) || \
+     (offset) == offsetof(cl_icd_dispatch, clCreateCommandQueueWithProperties))
 
-#define FORWARD(keyword, type, name, parameters, arguments)                                  \
+#define FORWARD(type, name, parameters, statements)                                          \
     static type JOIN(name, SLOT) parameters                                                  \
     {                                                                                        \
         if (__builtin_expect(!__atomic_load_n(&providers[SLOT].ready, __ATOMIC_ACQUIRE), 0)) \
             pthread_once(&JOIN(once, SLOT), JOIN(attach, SLOT));                             \
-        if (MAKES_QUEUE(name))                                                               \
-            own_up(&providers[SLOT]);                                                        \
-        keyword providers[SLOT].inner.name arguments;                                        \
+        const cl_icd_dispatch *to = &providers[SLOT].inner;                                  \
+        statements;                                                                          \
     }
-#define FORWARD_STATUS(...) FORWARD(return, __VA_ARGS__)
-#define FORWARD_OBJECT(...) FORWARD(return, __VA_ARGS__)
-#define FORWARD_POINTER(...) FORWARD(return, __VA_ARGS__)
-#define FORWARD_VOID(...) FORWARD(, __VA_ARGS__)
+#define FORWARD_STATUS(type, name, parameters, arguments) \
+    FORWARD(type, name, parameters, return to->name arguments)
+#define FORWARD_POINTER FORWARD_STATUS
+#define FORWARD_VOID(type, name, parameters, arguments) \
+    FORWARD(type, name, parameters, to->name arguments)
+
+/* A library may make its queue by way of another, which is then no work of the program's. */
+static _Thread_local unsigned making_queues;
+#define FORWARD_OBJECT(type, name, parameters, arguments) \
+    FORWARD(type, name, parameters, MAKE_OBJECT(type, name, arguments))
+#define MAKE_OBJECT(type, name, arguments)             \
+    if (!MAKES_QUEUE(offsetof(cl_icd_dispatch, name))) \
+        return to->name arguments;                     \
+    if (!making_queues++)                              \
+        own_up(&providers[SLOT]);                      \
+    type made = to->name arguments;                    \
+    making_queues--;                                   \
+    return made
 
 #define SLOT 0
 #include "profiler/intercept/provider.def"
@@ -160,9 +183,11 @@ static struct provider *add(const struct provider *wanted)
     if (!provider && count < PROVIDERS) {
         provider = &providers[count];
         *provider = *wanted;
-        provider->inner = wanted->real;
+        provider->inner = provider->outer = wanted->real;
+        /* Where the layer records, we only watch for queues, in case that it is kept out. */
         for (size_t i = 0; i < PLACES; i++)
-            if (*entry_at(&wanted->real, i))
+            if (*entry_at(&wanted->real, i) &&
+                (!wanted->left_to_layer || MAKES_QUEUE(places[i].offset)))
                 *entry_at(&provider->outer, i) = *entry_at(outers[count], i);
         __atomic_store_n(&count, count + 1, __ATOMIC_RELEASE);
     }
@@ -176,16 +201,15 @@ struct provider *provider_at(const void *function)
     if (!function || !os_library_at(function, &library) || !*library.path)
         return NULL;
     struct provider *provider = provider_known(library.id), wanted = {.id = library.id};
-    if (provider || !(wanted.handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD)))
+    /* A driver that is only for loaders has few of the functions. */
+    if (provider || !os_function_in(library.id, "clGetEventInfo") ||
+        !(wanted.loader = loader_inspect(&library)).kind ||
+        !(wanted.handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD)))
         return provider;
     for (size_t i = 0; i < PLACES; i++)
         *entry_at(&wanted.real, i) = dlsym(wanted.handle, places[i].name);
-    wanted.path = library.path;
-    wanted.loader = loader_inspect(library.path);
-    /* A driver that is only for loaders has few of the functions. */
-    if (wanted.loader.kind != LOADER_SHIM && wanted.real.clGetPlatformIDs &&
-        wanted.real.clGetEventInfo)
-        provider = add(&wanted);
+    wanted.left_to_layer = leaves_it_to_the_layer(&wanted);
+    provider = add(&wanted);
     /* The handle is kept, since the recorder calls down after the program may have closed its own.
      */
     if (!provider)

@@ -8,13 +8,12 @@
 struct provider {
     void *handle;
     const void *id; /* of the library that has the functions */
-    const char *path;
     struct loader loader;
     cl_icd_dispatch real;
     cl_icd_dispatch outer; /* for the program: NULL wherever `real` is */
 
     cl_icd_dispatch inner; /* where `outer` leads: the recorder's, or as `real` */
-    bool ready, unseen;
+    bool left_to_layer, ready, unseen;
 };
 
 /* The provider of the library that holds `function`. NULL if that is none, or there are too many.
@@ -23,6 +22,12 @@ struct provider *provider_at(const void *function);
 
 /* The same, but only one that is known already. */
 struct provider *provider_known(const void *id);
+
+/*
+ * Whether the recorder may take the objects that this library's extensions are called with: it
+ * stands before that library, or before all that have made a queue.
+ */
+bool provider_records_for(const void *id);
 
 /* A table's entry, by name; NULL where it has none of that name. */
 void *const *provider_entry(const cl_icd_dispatch *table, const char *name);

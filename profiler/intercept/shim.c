@@ -1,9 +1,9 @@
-/* OpenCL's functions, as the stand-in and the preloaded shim export them. */
+/* OpenCL's functions, as the door of `--attach preload` exports them. */
 #include "profiler/intercept/shim.h"
 
 static const cl_icd_dispatch *bound;
 
-/* A program may be linked with a library that the machine lacks, and still find the stand-in. */
+/* Code that links no OpenCL library finds these too, on a machine that may have none. */
 static cl_int CL_API_CALL no_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
     if (platforms ? !room : !count)
@@ -15,17 +15,11 @@ static cl_int CL_API_CALL no_platforms(cl_uint room, cl_platform_id *platforms, 
 
 static const cl_icd_dispatch nothing = {.clGetPlatformIDs = no_platforms};
 
-/* This cannot wait for the first call: by then the program may have changed its folder or path. */
-__attribute__((constructor)) static void load(void)
-{
-    __atomic_store_n(&bound, oclap_shim_bind(&bound, false), __ATOMIC_RELEASE);
-}
-
 static inline const cl_icd_dispatch *table(void)
 {
     const cl_icd_dispatch *known = __atomic_load_n(&bound, __ATOMIC_ACQUIRE);
     if (__builtin_expect(!known, 0)) {
-        known = oclap_shim_bind(&bound, true);
+        known = oclap_shim_bind();
         __atomic_store_n(&bound, known = known ? known : &nothing, __ATOMIC_RELEASE);
     }
     return known;

@@ -1,17 +1,18 @@
 /*
  * The shim: the way in past a loader that has no layers, and into a vendor's library that needs no
- * loader. It never chooses the library. It has three doors:
+ * loader. The dynamic linker chooses the library and binds to it as it does bare. The shim then
+ * puts its own functions in the place of those that were found.
  *
- *   shim/libOpenCL.so.1   the stand-in, first on the library path, for code that links that name
- *   liboclap-shim.so      the same functions, preloaded, for code that links a library of any name
- *   liboclap-dl.so        preloaded, for code that opens a library itself. It has only dlopen,
- * which steps past the stand-in, and dlsym, which answers with the core's functions.
- *
- * All lead to liboclap-shim-core.so, which puts the recorder in front of the library in use.
+ *   liboclap-dl.so          preloaded into every process. It watches for code that refers to
+ *                           OpenCL's functions, or asks dlsym for one, and shows it to the core.
+ *   liboclap-shim-core.so   rebinds those references, answers dlsym, and puts the recorder in front
+ *                           of the library in use.
+ *   liboclap-shim.so        the door of `--attach preload`: OpenCL's functions as exports.
  */
 #ifndef INTERCEPT_SHIM_H
 #define INTERCEPT_SHIM_H
 
+#include "base/os/library.h"
 #include "profiler/record/opencl.h"
 
 #include <oclap/base.h>
@@ -20,22 +21,34 @@
 #define DL_FILE "liboclap-dl.so"
 #define CORE_FILE "liboclap-shim-core.so"
 
+/* What `oclap run` has added to LD_PRELOAD, for exec.c to add again. */
+#define SHIM_SPARE_VARIABLE "OCLAP_RUN_PRELOAD"
+
+static inline bool shim_is_opencl_name(const char *name)
+{
+    return name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
+}
+
+/* Of liboclap-dl.so, for a process that has opened it with RTLD_GLOBAL, too late to preload it. */
+OCLAP_API void oclap_shim_enter(void);
+
 /*
- * The functions for a door's exports, with NULL for those that the library lacks; or NULL where
- * there is no library. `door` is an address in the door. Until `in_use`, a preloaded door takes
- * only a library that is loaded already.
+ * Rebinds a library's references to OpenCL. `deep` tells that it was opened with RTLD_DEEPBIND.
+ * False if a lazy one has nothing to find yet.
  */
-OCLAP_API const cl_icd_dispatch *oclap_shim_bind(const void *door, bool in_use);
+OCLAP_API bool oclap_shim_adopt(const struct os_library *library, void *handle, bool deep);
 
-/* A function of the library that a door leads to, which the table does not know. */
-OCLAP_API void *oclap_shim_other(const char *name);
-
-/* What dlopen is to open in place of one of the loader's names. It lasts until the thread's next
- * call. */
-OCLAP_API const char *oclap_shim_translate(const char *name, int flags, const void *caller);
-
-/* Does the work of dlsym, for any handle but RTLD_NEXT, or leaves it to the real one. */
+/*
+ * Does the work of dlsym, or leaves it to the real one. With RTLD_NEXT, `next` is what that gives
+ * liboclap-dl.so.
+ */
 #define SHIM_ASK_THE_LINKER ((void *)-1)
-OCLAP_API void *oclap_shim_lookup(void *handle, const char *name, const void *caller);
+OCLAP_API void *oclap_shim_lookup(void *handle, const char *name, const void *caller, void *next);
+
+/* The functions for the door's exports, with NULL for those that the library lacks; or NULL. */
+OCLAP_API const cl_icd_dispatch *oclap_shim_bind(void);
+
+/* A function of the library that the door leads to, which the table does not know. */
+OCLAP_API void *oclap_shim_other(const char *name);
 
 #endif

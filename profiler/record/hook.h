@@ -64,6 +64,9 @@ enum hook_way { HOOK_LAYER = 1, HOOK_SHIM_ON_LOADER, HOOK_SHIM };
  */
 OCLAP_API void oclap_hook_attach(enum hook_way way, cl_icd_dispatch *table, size_t entries);
 
+/* Treats an extension function as if the program had asked a platform for it, and got `real`. */
+OCLAP_API void *oclap_hook_extension(const char *name, void *real);
+
 /* The drivers are about to be unloaded: collects what has ended, and never polls again. */
 OCLAP_API void oclap_hook_detach(void);
 

@@ -5,7 +5,7 @@ import _ctypes
 import ctypes
 import os
 
-from ._libraries import FOLDER, RECORDER, Error, load, loaded
+from ._libraries import FOLDER, RECORDER, SHIM, Error, load, loaded
 
 LOADER = "libOpenCL.so.1"
 
@@ -37,7 +37,7 @@ def _needs_shim() -> bool:
 
 
 def prepare() -> None:
-    """Offers the layer to the loaders that take one, and stands in for one that does not."""
+    """Offers the layer to the loaders that take one, and the shim for one that does not."""
     if "OCLAP_RUN" in os.environ:
         return
     way = os.environ.get("OCLAP_ATTACH", "").strip().lower()
@@ -47,9 +47,7 @@ def prepare() -> None:
     if way != "shim":
         os.environ["OPENCL_LAYERS"] = ":".join([layer, *layers])
     if way != "layer" and not loaded("libOpenCL") and (way == "shim" or _needs_shim()):
-        # Whoever asks for the loader by either of its names now gets the shim.
-        ctypes.CDLL(f"{FOLDER}/oclap/shim/{LOADER}")
-        ctypes.CDLL(f"{FOLDER}/oclap/liboclap-alias.so")
+        ctypes.CDLL(f"{FOLDER}/oclap/{SHIM}", ctypes.RTLD_GLOBAL).oclap_shim_enter()
 
 
 def confirm() -> None:
@@ -57,9 +55,8 @@ def confirm() -> None:
     loaders = [path for path in loaded("libOpenCL") if os.path.exists(path)]
     if _attached() or not loaders:
         return
-    shim = f"{FOLDER}/oclap/shim/{LOADER}"
     count = ctypes.c_uint()
-    for loader in [shim] if shim in loaders else loaders:
+    for loader in loaders:
         ctypes.CDLL(loader).clGetPlatformIDs(0, None, ctypes.byref(count))
         if _attached():
             return

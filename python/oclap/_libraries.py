@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 RECORDER = "liboclap-prof.so.0"
+SHIM = "liboclap-dl.so"
 
 
 class Error(RuntimeError):
@@ -53,10 +54,9 @@ def _candidates() -> Iterator[str]:
     # There must be one recorder in a process, so that of `oclap run` comes first.
     yield from (os.path.dirname(path) for path in loaded(RECORDER))
     if "OCLAP_RUN" in os.environ:
-        for variable in "OPENCL_LAYERS", "LD_LIBRARY_PATH":
-            for entry in os.environ.get(variable, "").split(":"):
-                if entry.endswith(("/oclap/liboclap-layer.so", "/oclap/shim")):
-                    yield os.path.dirname(os.path.dirname(entry))
+        for entry in os.environ.get("OPENCL_LAYERS", "").split(":") + loaded(SHIM):
+            if entry.endswith(("/oclap/liboclap-layer.so", f"/oclap/{SHIM}")):
+                yield os.path.dirname(os.path.dirname(entry))
     if os.environ.get("OCLAP_LIBDIR"):
         yield os.environ["OCLAP_LIBDIR"]
         return

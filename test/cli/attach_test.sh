@@ -4,7 +4,6 @@
 source "$(dirname "$0")/common.sh"
 
 system_loader=$("$launch" loaders)
-shim=$build/lib/oclap/shim
 
 # plain_loader FOLDER makes a loader that, like CUDA's, takes no notice of OPENCL_LAYERS.
 plain_loader() {
@@ -21,7 +20,7 @@ test_each_way_counts_each_launch_once() {
         oclap run -q -o $way --attach $way "$launch" a:2 "!$launch b:3"
         equal "$(counts $way)" "a:2 b:3"
     done
-    equal "$(way auto) $(way layer) $(way shim) $(way preload)" "layer layer shim shim"
+    equal "$(way auto) $(way layer) $(way shim) $(way preload)" "shim layer shim shim"
 }
 
 test_both_ways_at_once_count_each_launch_once() {
@@ -55,12 +54,31 @@ test_a_program_keeps_the_loader_that_it_brings() {
     equal "$(counts script)" "a:2"
 }
 
-test_preloading_gets_past_a_script_that_sets_its_own_path() {
+test_a_script_may_set_its_own_path() {
     plain_loader cuda
-    exits 0 oclap run -q -o r --attach preload \
-        sh -c 'LD_LIBRARY_PATH=cuda:$LD_LIBRARY_PATH "$0" a:2 loaders' "$launch"
-    contains "$(cat out)" "cuda/libOpenCL.so.1"
-    equal "$(counts r)$(cat err)" "a:2"
+    for way in auto shim preload; do
+        exits 0 oclap run -q -o $way --attach $way \
+            sh -c 'LD_LIBRARY_PATH=cuda "$0" a:2 loaders' "$launch"
+        contains "$(cat out)" "cuda/libOpenCL.so.1"
+        equal "$(counts $way)$(cat err)" "a:2"
+    done
+}
+
+test_a_script_may_set_its_own_preload_and_sees_what_it_has_set() {
+    skip_if_sanitized
+    plain_loader cuda
+    export LD_LIBRARY_PATH=$PWD/cuda
+    oclap run -q -o r sh -c 'export LD_PRELOAD=libm.so.6; "$0" a:1; env "$0" b:2; printenv LD_PRELOAD
+        python3 -c "import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+os.execv(sys.argv[1], sys.argv[1:])" "$0" c:3' "$launch" >out
+    equal "$(counts r) $(<out)" "a:1 b:2 c:6 libm.so.6"
+    [[ $(LD_PRELOAD=libm.so.6 oclap run -q oclap run -q --attach layer cat /proc/self/maps) != *oclap-dl* ]]
+}
+
+test_a_child_may_have_another_kind_of_loader_than_the_command() {
+    plain_loader cuda
+    oclap run -q -o r "$launch" a:2 "!LD_LIBRARY_PATH=cuda $launch b:3"
+    equal "$(counts r)" "a:2 b:3"
 }
 
 test_the_layer_gets_past_a_script_that_replaces_the_path() {
@@ -83,22 +101,29 @@ test_a_layer_that_a_script_puts_first_does_not_hide_children() {
     equal "$(counts r) $(grep -c 'layer saw' out)" "a:2 b:3 2"
 }
 
-test_the_library_path_gains_no_empty_entry() {
-    equal "$(LD_LIBRARY_PATH='' oclap run -q --attach shim printenv LD_LIBRARY_PATH)" "$shim"
-    equal "$(LD_LIBRARY_PATH=/a:/b oclap run -q --attach shim oclap run -q --attach shim \
-        printenv LD_LIBRARY_PATH)" "$shim:/a:/b"
+test_the_library_path_stays_as_it_is() {
+    equal "$(LD_LIBRARY_PATH=/a:/b oclap run -q printenv LD_LIBRARY_PATH)" /a:/b
 }
 
-test_the_shim_finds_the_loader_by_itself_past_other_shims() {
-    mkdir -p other/oclap && cp -r "$shim" other/oclap
-    equal "$(LD_LIBRARY_PATH=$shim:other/oclap/shim "$launch" a:1 loaders | xargs)" \
-        "$shim/libOpenCL.so.1 $system_loader"
+test_a_run_inside_another_preloads_once() {
+    equal "$(oclap run -q --attach preload oclap run -q printenv LD_PRELOAD)" \
+        "$(realpath "$build/lib/oclap/liboclap-dl.so")"
+}
+
+# The status is cl_khr_icd's.
+test_the_preloaded_functions_have_no_platforms_without_a_loader() {
+    skip_if_sanitized
+    mkdir broken && head -c 64 "$system_loader" >broken/libOpenCL.so.1
+    cc -w -xc - -o app -xnone "$build/lib/oclap/liboclap-shim.so" <<<'
+        int main(void) { unsigned n = 7; int status = clGetPlatformIDs(0, 0, &n);
+            printf("%d %u %d", status, n, clGetPlatformIDs(0, 0, 0)); }'
+    equal "$(LD_LIBRARY_PATH=broken:$build/lib/oclap ./app)" "-1001 0 -30"
 }
 
 test_the_shim_exports_all_that_the_loader_does() {
     symbols() { nm -D --defined-only "$1" | awk '$3 ~ /^cl/ { print $3 }' | sort; }
     (($(symbols "$system_loader" | wc -l) > 100))
-    equal "$(comm -23 <(symbols "$system_loader") <(symbols "$shim/libOpenCL.so"))" ""
+    equal "$(comm -23 <(symbols "$system_loader") <(symbols "$build/lib/oclap/liboclap-shim.so"))" ""
 }
 
 test_a_tree_works_wherever_it_is_moved() {
@@ -123,15 +148,6 @@ test_nvtx_ranges_become_regions() {
         "kept=kept, last=last, outer/grün 漢😀=outer_wide, outer/kept=outer_kept, $(
         )outer=outer_kept+outer_wide, second=second"
     equal "$(NVTX_INJECTION64_PATH=theirs oclap run -q printenv NVTX_INJECTION64_PATH)" "theirs"
-}
-
-test_khronos_s_loader_stays_up_behind_the_shim_unless_that_could_matter_to_the_user() {
-    local name=OCL_ICD_FORCE_LEGACY_TERMINATION
-    seen() { oclap run -q -f -o r --attach "$1" sh -c "echo \${$name-unset}"; }
-    unset $name
-    equal "$(seen shim) $(seen layer)" "1 unset"
-    equal "$(OCL_ICD_FORCE_LEGACY_TERMINATION=0 seen shim)" 0
-    equal "$(OPENCL_LAYERS=$apps/libcounting.so seen shim)" unset
 }
 
 run_tests

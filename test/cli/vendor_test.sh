@@ -15,8 +15,39 @@ as_bare() {
     contains "$bare" "$1"
     for way in ${ways:-auto shim}; do
         equal "$way $(oclap run -q -f -o r --attach "$way" -- "${@:2}" 2>&1)" "$way $bare"
-        equal "$(counts r)" "write buffer:5"
+        equal "$(counts r)" "${recorded:-write buffer:5}"
     done
+}
+
+# compile OUTPUT ARGUMENT... builds a form of test/cli/opening_app.c, or of $source.
+compile() {
+    skip_if_sanitized
+    cc -w -D_GNU_SOURCE -I"$root" -I"$root/include" -DCL_TARGET_OPENCL_VERSION=300 -O2 -o "$1" \
+        "${source:-$root/test/cli/opening_app.c}" "${@:2}" -ldl
+}
+
+# plain_loader makes own/libOpenCL.so.1 a loader that has no layers.
+plain_loader() {
+    mkdir -p own
+    LC_ALL=C sed s/OPENCL_LAYERS/OPENCL_NOTHIN/g "$("$launch" loaders)" >own/libOpenCL.so.1
+}
+
+# host FLAGS [ARGUMENT...] builds ./host, which opens its arguments so and calls any `main` in them.
+host() {
+    cat >host.c <<END
+#include <dlfcn.h>
+int main(int count, char **names)
+{
+    while (*++names) {
+        void *plug_in = dlopen(*names, $1);
+        int (*run)(int, char **) = plug_in && **names == '/' ? dlsym(plug_in, "main") : 0;
+        if (!plug_in || (run && run(1, names)))
+            return 1;
+    }
+    return 0;
+}
+END
+    source=host.c compile host "${@:2}"
 }
 
 # only NAME puts the vendor's library first on the library path, under that name alone.
@@ -54,6 +85,151 @@ test_a_linked_vendors_library_keeps_its_exports_and_its_gaps() {
     as_bare "version 42" sh -c '"$0"' "$vendor/linked-libOpenCL.so.1"
 }
 
+test_a_scripts_program_binds_at_its_start_to_a_library_that_it_finds_itself() {
+    local library=$vendor/libOpenCL.so.1
+    compile app -DLINKED "$library" -Wl,-z,now,--enable-new-dtags,-rpath,"$vendor"
+    as_bare "Vendor, version 42, SVM no and no" sh -c './app; true'
+    as_bare "Vendor, version 42, SVM no and no" \
+        sh -c 'LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$1 "$0"' "$vendor/linked-libOpenCL.so.1" "$vendor"
+    as_bare "Vendor, version 42, SVM no and no" \
+        sh -c 'LD_LIBRARY_PATH=$1 "$0"' "$vendor/linked-libmali.so" "$vendor"
+}
+
+test_a_python_module_binds_at_once_to_a_library_that_it_finds_itself() {
+    compile module.so -DLINKED -DPLUG_IN -shared -fPIC "$vendor/libOpenCL.so.1" \
+        -Wl,--enable-new-dtags,-rpath,"$vendor"
+    as_bare "Vendor, version 42, SVM no and no" python3 -c 'import ctypes; ctypes.CDLL("./module.so")'
+}
+
+test_a_program_is_seen_however_it_was_linked() {
+    local flags
+    for flags in "-Wl,-z,lazy" "-fno-plt" "-Wl,--hash-style=sysv" "-fno-pic -no-pie -O0 -Wl,-z,lazy"; do
+        # shellcheck disable=SC2086
+        compile app -DLINKED $flags "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+        as_bare "Vendor, version 42" ./app
+    done
+}
+
+test_a_program_at_a_fixed_address_may_take_a_functions_address() {
+    echo 'int clEnqueueWriteBuffer(); void *take(void) { return clEnqueueWriteBuffer; }' >takes.c
+    compile app -DLINKED -fno-pic -no-pie takes.c "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor"
+    as_bare "Vendor, version 42" ./app
+}
+
+test_a_plug_ins_constructor_is_seen_however_it_is_loaded() {
+    local flags
+    compile plug.so -DLINKED -DPLUG_IN -shared -fPIC "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor"
+    for flags in RTLD_LAZY RTLD_NOW "RTLD_LAZY | RTLD_GLOBAL"; do
+        host "$flags"
+        ways="auto preload" as_bare "Vendor, version 42, SVM no and no" ./host ./plug.so
+    done
+    host RTLD_NOW -Wl,--no-as-needed "$PWD/plug.so"
+    as_bare "Vendor, version 42" ./host
+}
+
+test_a_plug_in_without_start_files_is_seen_from_the_first_look_into_it() {
+    compile plug.so -DLINKED -shared -fPIC -nostartfiles "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    host RTLD_LAZY
+    as_bare "Vendor, version 42" ./host "$PWD/plug.so"
+}
+
+test_a_plug_in_that_binds_deeply_keeps_its_own_library() {
+    plain_loader
+    compile plug.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor"
+    host "RTLD_LAZY | RTLD_DEEPBIND" -Wl,--no-as-needed,-rpath,"$PWD/own" own/libOpenCL.so.1
+    as_bare "Vendor, version 42" ./host "$PWD/plug.so"
+    echo 'int opening(int, char **);
+        int main(void) { return opening(2, (char *[]){"", "libOpenCL.so.1"}); }' >opens.c
+    compile opening.o -c -fPIC -Dmain=opening
+    source=opens.c compile opens.so -shared -fPIC opening.o
+    as_bare "Fake platform 0" ./host "$PWD/opens.so"
+}
+
+test_a_plug_ins_library_comes_before_that_of_a_library_that_it_needs() {
+    plain_loader
+    compile inner.so -DLINKED -DPLUG_IN -shared -fPIC own/libOpenCL.so.1 -Wl,-z,lazy,-rpath,"$PWD/own"
+    cc -shared -xc /dev/null -xnone -o plug.so -Wl,--no-as-needed,-rpath,"$vendor" "$PWD/inner.so" \
+        "$vendor/libmali.so"
+    host RTLD_LAZY
+    as_bare "Vendor, version 42" ./host ./plug.so
+}
+
+test_a_plug_in_may_be_loaded_before_the_library_that_it_does_not_link() {
+    cat >late.c <<'END'
+#include "test/cli/launch.h"
+#include <dlfcn.h>
+int main(void) { return !dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_GLOBAL) || (launch("a", 2), !puts("done")); }
+END
+    plain_loader
+    source=late.c compile plug.so -shared -fPIC -Wl,-z,lazy
+    host RTLD_LAZY
+    LD_LIBRARY_PATH=own recorded=a:2 as_bare "done" ./host "$PWD/plug.so"
+}
+
+test_constructors_keep_their_order() {
+    local name
+    for name in first second; do
+        echo "__attribute__((constructor)) static void f(void) { puts(\"$name\"); }" >$name.c
+    done
+    source=first.c compile first.so -shared -fPIC
+    compile second.so second.c -DLINKED -DPLUG_IN -shared -fPIC -Wl,--no-as-needed,-rpath,"$vendor" \
+        "$vendor/libmali.so" "$PWD/first.so"
+    host RTLD_NOW
+    as_bare $'first\nVendor' ./host ./second.so
+}
+
+test_a_preloaded_tracer_sees_the_programs_calls_and_hides_none() {
+    plain_loader
+    cat >tracer.c <<'END'
+#include <dlfcn.h>
+#define TRACE(name) long name(long a, long b, long c, long d, long e, long f, long g, long h, long i) \
+    { return puts(#name), ((__typeof__(&name))dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f, g, h, i); }
+TRACE(clGetPlatformIDs) TRACE(clGetEventInfo) TRACE(clCreateCommandQueue) TRACE(clEnqueueNDRangeKernel)
+END
+    source=tracer.c compile tracer.so -shared -fPIC
+    local folder
+    for folder in own nowhere; do
+        LD_LIBRARY_PATH=$folder recorded=a:2 ways=auto \
+            as_bare clEnqueueNDRangeKernel sh -c 'LD_PRELOAD=./tracer.so:$LD_PRELOAD "$0" a:2' "$launch"
+    done
+}
+
+test_a_preloaded_sanitizer_starts_after_the_libraries_that_are_watched() {
+    local runtime
+    runtime=$(cc -print-file-name=libtsan.so)
+    compile plug.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    host RTLD_NOW -Wl,--no-as-needed "$PWD/plug.so"
+    [[ $(LD_PRELOAD=$runtime ./host 2>&1 && echo works) == works ]] || skip "ThreadSanitizer cannot be preloaded here"
+    as_bare "Vendor, version 42" sh -c 'LD_PRELOAD=$0 ./host "$PWD/plug.so"' "$runtime"
+}
+
+test_an_extension_that_is_taken_straight_from_a_vendors_library_is_recorded() {
+    compile linked -DKNOWN -DLINKED "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    compile opening -DKNOWN
+    local recorded="wait for semaphores:2 write buffer:5"
+    as_bare "status 0" ./linked
+    as_bare "status 0" ./opening "$vendor/libmali.so"
+    # The library is only the driver here, and the other calls go through the loader.
+    as_bare "Fake platform 0" env EXTENSIONS_FROM="$vendor/libmali.so" ./opening libOpenCL.so.1
+}
+
+test_an_extension_of_a_library_that_is_not_recorded_is_left_alone() {
+    compile opening -DKNOWN
+    cp "$vendor/libmali.so" second.so
+    exits 0 oclap run -q -o r ./opening "+$vendor/libmali.so" "$PWD/second.so"
+    equal "$(grep -c 'status 0' out) $(counts r)" "2 wait for semaphores:2 write buffer:5"
+}
+
+test_an_unknown_enqueue_function_of_a_vendors_library_is_warned_of() {
+    compile linked -DUNKNOWN -DLINKED "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    compile opening -DUNKNOWN
+    local program
+    for program in linked opening; do
+        oclap run -q -o $program.oclap ./$program "$vendor/libmali.so" >out
+        contains "$(oclap report --json $program.oclap | jq -r '.warnings[].message')" clEnqueueVendorWork
+    done
+}
+
 test_a_loader_that_is_opened_by_its_path_needs_no_layers() {
     LC_ALL=C sed s/OPENCL_LAYERS/OPENCL_NOTHIN/g "$("$launch" loaders)" >plain.so
     as_bare "Fake platform 0" "$opening" "$PWD/plain.so"
@@ -61,8 +237,7 @@ test_a_loader_that_is_opened_by_its_path_needs_no_layers() {
 
 test_modules_that_link_the_loader_are_seen_before_and_after_it_is_opened_for_all() {
     skip_if_sanitized
-    mkdir own
-    LC_ALL=C sed s/OPENCL_LAYERS/OPENCL_NOTHIN/g "$("$launch" loaders)" >own/libOpenCL.so.1
+    plain_loader
     ln -s libOpenCL.so.1 own/libOpenCL.so
     cp "$apps/liblaunch.so" first.so && cp first.so second.so
     local order
@@ -84,6 +259,36 @@ test_work_through_a_second_library_is_owned_up_to() {
     contains "$(<err)" "two OpenCL libraries"
 }
 
+test_work_through_a_linked_loader_after_a_vendors_library_is_owned_up_to() {
+    cat >both.c <<'END'
+#include "test/cli/launch.h"
+int opening(int, char **);
+int main(int count, char **words) { return opening(count, words) || (launch("a", 2), 0); }
+END
+    compile opening.o -c -Dmain=opening
+    source=both.c compile both opening.o "$("$launch" loaders)"
+    exits 0 oclap run -q -o r ./both "$vendor/libmali.so"
+    contains "$(<err)" "two OpenCL libraries"
+    equal "$(counts r)" "write buffer:5"
+    compile first.so -DLINKED -DPLUG_IN -shared -fPIC "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    host RTLD_NOW
+    exits 0 oclap run -q -f -o r ./host ./first.so "$apps/liblaunch.so"
+    contains "$(<err)" "two OpenCL libraries"
+}
+
+test_a_library_that_passes_its_calls_on_to_a_loader_is_no_second_one() {
+    local name
+    for name in $(nm -D --defined-only "$vendor/libmali.so" | awk '$3 !~ /Vendor|KHR/ { print $3 }'); do
+        echo "static long (*to_$name)();
+            __attribute__((constructor)) static void find_$name(void)
+                { to_$name = dlsym(dlopen(\"libOpenCL.so.1\", RTLD_NOW), \"$name\"); }
+            long $name(long a, long b, long c, long d, long e, long f, long g, long h, long i)
+                { return to_$name(a, b, c, d, e, f, g, h, i); }"
+    done >wrapper.c
+    source=wrapper.c compile wrapper.so -shared -fPIC -include dlfcn.h
+    as_bare "Fake platform 0" "$opening" "$PWD/wrapper.so"
+}
+
 test_a_loader_with_layers_is_recorded_after_one_without() {
     local loader
     loader=$("$launch" loaders)
@@ -96,7 +301,7 @@ test_a_library_path_that_the_program_sets_for_its_children_is_not_its_own() {
     skip_if_sanitized
     mkdir own && cp "$vendor/libmali.so" own/libOpenCL.so.1
     equal "$(oclap run -q -o r python3 -c 'import ctypes, os
-os.environ["LD_LIBRARY_PATH"] = "own:" + os.environ["LD_LIBRARY_PATH"]
+os.environ["LD_LIBRARY_PATH"] = "own"
 print(hasattr(ctypes.CDLL("libOpenCL.so.1"), "clVendorVersion"))')" False
 }
 

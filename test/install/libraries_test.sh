@@ -18,7 +18,7 @@ exports() {
 test_each_part_links_only_to_what_the_design_allows() {
     needs_only lib/liboclap-prof.so
     needs_only lib/oclap/liboclap-layer.so oclap-prof
-    needs_only lib/oclap/shim/libOpenCL.so.1 oclap-shim-core
+    needs_only lib/oclap/liboclap-shim.so oclap-shim-core
     needs_only lib/oclap/liboclap-shim-core.so oclap-prof
     needs_only lib/oclap/trace-writer
     needs_only lib/liboclap.so oclap-prof
@@ -30,7 +30,7 @@ test_each_part_links_only_to_what_the_design_allows() {
 test_no_library_leaves_a_symbol_unresolved() {
     local file
     skip_if_sanitized
-    for file in "$build"/lib/*.so "$build"/lib/oclap/{,*/}*.so; do
+    for file in "$build"/lib/*.so "$build"/lib/oclap/*.so; do
         equal "$(ldd -r "$file" 2>&1 | grep -E 'undefined|not found' || true)" ""
     done
 }
@@ -64,7 +64,7 @@ test_the_layer_exports_the_layer_api_alone() {
 # only the terminal's settings.
 test_no_library_calls_getenv() {
     local file
-    for file in "$build"/lib/*.so "$build"/lib/oclap/{,*/}*.so; do
+    for file in "$build"/lib/*.so "$build"/lib/oclap/*.so; do
         [[ $file == *-report.so || $(nm -D --undefined-only "$file") != *" getenv"* ]] ||
             fail "$file calls getenv"
     done

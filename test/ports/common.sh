@@ -24,8 +24,8 @@ use_port() {
         command -v "$tool" >/dev/null || give_up "$tool is missing; run ./bootstrap dev"
     done
     local programs=(test/{record/commands,stacks/unwind,objects/handles,lib/fake}_test)
-    local targets=(bin/oclap lib/oclap/{liboclap-{layer,shim,dl,probe}.so,shim/libOpenCL.so}
-        test/{apps/{awkward,awkward_dlopen,pipeline},fake/vendors/fake.icd})
+    local targets=(bin/oclap lib/oclap/liboclap-{layer,shim,dl,probe}.so
+        test/{apps/{awkward,awkward_dlopen,pipeline},cli/{opening_app,liblaunch.so},fake/vendors/fake.icd})
     local folder=$native/ports/short settings=(HAVE_JANSSON=)
     # Reading differs only where a word has 32 bits.
     [[ $port != armhf ]] || settings=()
@@ -87,6 +87,15 @@ test_the_awkward_cases() {
         "$build/bin/oclap" "$build/test/apps/awkward")
     "${check[@]}" "${cases[@]}"
     "${check[@]:0:6}" "$build/test/apps/awkward_dlopen"
+}
+
+# Under musl, a library does not announce its start.
+test_the_shim_sees_a_plug_ins_constructor() {
+    local way=shim
+    [[ $port != musl ]] || way=preload
+    oclap run -q -o r --attach $way "$build/test/cli/opening_app" "$build/test/cli/liblaunch.so" >out
+    natively report --json r >report.json
+    equal "$(total count at_load) $(total count "write buffer")" "2 5"
 }
 
 # The truths are at the top of test/apps/pipeline.c.

@@ -51,6 +51,20 @@ test_a_profile_needs_no_layers_under_either_name_of_the_loader() {
     profile_works libOpenCL.so
 }
 
+test_a_module_keeps_the_library_that_it_finds_itself_with_its_exports_and_its_gaps() {
+    skip_if_sanitized
+    lose_layers
+    local vendor=$build/test/cli/vendor
+    cc -w -I"$root" -DLINKED -shared -fPIC -o module.so "$root/test/cli/opening_app.c" \
+        "$vendor/libOpenCL.so.1" -Wl,--disable-new-dtags,-rpath,"$vendor"
+    VENDOR_DRIVER=$(cat "$OCL_ICD_VENDORS"/*.icd) with_python python3 -c 'import oclap, ctypes
+module = ctypes.CDLL("./module.so")
+with oclap.profile() as p:
+    module.main(1, None)
+assert p.json()["commands"][0]["count"] == 5' >out
+    contains "$(<out)" "Vendor, version 42, SVM no and no"
+}
+
 test_a_loader_that_is_loaded_but_not_started_is_in_time() {
     with_python python3 -c 'import ctypes; ctypes.CDLL("libOpenCL.so.1")
 import oclap, bare

@@ -1,4 +1,4 @@
-/* How the layer and the shim start. Expected values are from cl_loader_layers and cl_khr_icd. */
+/* How the layer starts. Expected values are from cl_loader_layers. */
 #include "profiler/record/opencl.h"
 
 #include <setjmp.h>
@@ -8,10 +8,8 @@
 
 #include <cmocka.h>
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { API_VERSION = 0x4240, NAME = 0x4241, ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
 
@@ -80,34 +78,12 @@ static void it_returns_no_more_entries_than_both_sides_know(void **state)
     assert_int_equal(count, 100);
 }
 
-static void a_shim_without_a_loader_has_no_platforms(void **state)
-{
-    (void)state;
-    /* An ELF header alone passes for a loader, and then fails to load. */
-    char folder[] = "/tmp/oclap-XXXXXX", path[64];
-    Dl_info program = {0};
-    assert_true(mkdtemp(folder) && dladdr(&target, &program));
-    snprintf(path, sizeof path, "%s/libOpenCL.so.1", folder);
-    FILE *file = fopen(path, "w");
-    assert_true(file && fwrite(program.dli_fbase, sizeof(ElfW(Ehdr)), 1, file) && !fclose(file));
-    setenv("LD_LIBRARY_PATH", folder, 1);
-    void *shim = open_own("shim/libOpenCL.so.1");
-    assert_true(!unlink(path) && !rmdir(folder) && shim);
-
-    __typeof__(&clGetPlatformIDs) list = dlsym(shim, "clGetPlatformIDs");
-    cl_uint count = 7;
-    assert_int_equal(list(0, NULL, &count), CL_PLATFORM_NOT_FOUND_KHR);
-    assert_int_equal(count, 0);
-    assert_int_equal(list(0, NULL, NULL), CL_INVALID_VALUE);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(queries_check_their_room),
         cmocka_unit_test(what_it_cannot_work_with_is_refused),
         cmocka_unit_test(it_returns_no_more_entries_than_both_sides_know),
-        cmocka_unit_test(a_shim_without_a_loader_has_no_platforms),
     };
     return cmocka_run_group_tests(tests, open_layer, NULL);
 }

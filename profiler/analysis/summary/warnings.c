@@ -49,8 +49,7 @@ static void warn_of_nothing(struct scratch *scratch)
     else
         reason = "No process was seen to use OpenCL. The likely reasons: the program does not use "
                  "OpenCL, or not with these arguments; it found no driver (see `oclap devices`); "
-                 "it brings its own loader, or a script resets LD_LIBRARY_PATH (try `oclap run "
-                 "--attach preload`); it links its loader statically; or it clears its "
+                 "a script unsets LD_PRELOAD; it links its loader statically; or it clears its "
                  "environment, is set-uid, or does its work in a container or a server.";
     trace_warn(trace, "nothing-recorded", "No OpenCL command was recorded. %s", reason);
 }

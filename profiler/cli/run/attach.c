@@ -1,15 +1,14 @@
 /*
- * Chooses the way into the program, and sets the environment for it.
+ * Sets the environment for the ways into the program.
  *
  * The layer reaches any loader that has layers, wherever it lies. The shim reaches any OpenCL
- * library, by the three doors that profiler/intercept/shim.h describes. The recorder counts once
- * when both get in, so the default is to add the shim whenever the layer might not be enough.
+ * library, as profiler/intercept/shim.h describes. The default is both: in each process the shim
+ * leaves to the layer what that can reach.
  */
 #include "base/cache_folder.h"
 #include "base/os/library.h"
 #include "profiler/cli/run/run.h"
 #include "profiler/intercept/layer.h"
-#include "profiler/intercept/loader.h"
 #include "profiler/intercept/probe.h"
 #include "profiler/intercept/shim.h"
 
@@ -20,8 +19,6 @@
 
 #define NVTX_FILE "liboclap-nvtx.so"
 #define PROBE_FILE "liboclap-probe.so"
-#define SHIM_FOLDER "shim"
-#define KHRONOS_STAYS_UP "OCL_ICD_FORCE_LEGACY_TERMINATION"
 #define NVTX_VARIABLE (sizeof(void *) == 8 ? "NVTX_INJECTION64_PATH" : "NVTX_INJECTION32_PATH")
 
 const char *const attach_ways[] = {"auto", "layer", "shim", "preload", NULL};
@@ -102,62 +99,24 @@ static void drop(const char *variable, const char *ending)
     free(list);
 }
 
-static void note_first_loader(const char *name, const char *path, void *context)
+static void append(const char *variable, const char *entry)
 {
-    struct loader *loader = context;
-    if (loader->kind)
-        return;
-    *loader = loader_inspect(path);
-    loader->special |= loader->kind && !loader_has_usual_name(name);
-}
-
-/* The OpenCL library that a program links. None for a script, or one that opens it as it runs. */
-static struct loader linked_loader(const char *program)
-{
-    struct loader loader = {0};
-    os_each_linked(program, note_first_loader, &loader);
-    return loader;
-}
-
-static bool has_layers(void)
-{
-    const char *layers = getenv("OPENCL_LAYERS");
-    return layers && *layers;
+    const char *rest = getenv(variable);
+    char *list = rest && *rest ? cli_format("%s:%s", rest, entry) : cli_format("%s", entry);
+    set(variable, list);
+    free(list);
 }
 
 /* LD_PRELOAD cannot hold a path with a space. It goes last, after any that must come first. */
 static void preload(const char *name)
 {
     char *path = needed_file(name);
-    const char *others = getenv(OS_PRELOAD), *entry = strpbrk(path, " :") ? name : path;
-    char *list = cli_format("%s%s%s", others ? others : "", others && *others ? ":" : "", entry);
+    const char *entry = strpbrk(path, " :") ? name : path;
     if (entry == name && strcmp(name, DL_FILE) == 0)
         prepend_own(OS_LIBRARY_PATH, ".");
-    set(OS_PRELOAD, list);
-    free(list);
+    append(OS_PRELOAD, entry);
+    append(SHIM_SPARE_VARIABLE, entry);
     free(path);
-}
-
-/* Opens the shim's door for programs that link an OpenCL library. */
-static void reach_linked(enum attach_way way, const char *program, struct loader linked,
-                         struct loader usual, bool other_layers)
-{
-    /* Preloading puts OpenCL's functions into every process, and so is the last resort. But only it
-     * leaves a vendor's library its own name and exports, and gets ahead of a DT_RPATH. */
-    bool preloads = way == ATTACH_PRELOAD || (linked.kind ? linked : usual).special;
-    if (!preloads) {
-        prepend_own(OS_LIBRARY_PATH, SHIM_FOLDER);
-        preloads = (linked.kind == LOADER_PLAIN || (linked.kind && way == ATTACH_SHIM)) &&
-                   linked_loader(program).kind != LOADER_SHIM;
-    }
-    if (preloads) {
-        drop(OS_LIBRARY_PATH, "/oclap/" SHIM_FOLDER);
-        preload(PRELOAD_FILE);
-    } else if (!other_layers && !getenv(KHRONOS_STAYS_UP)) {
-        /* The dynamic linker does not know that the stand-in's users need the loader, so Khronos's
-         * could shut down before their destructors. This stops it, but changes how layers start. */
-        set(KHRONOS_STAYS_UP, "1");
-    }
 }
 
 static void offer_nvtx(void)
@@ -168,34 +127,24 @@ static void offer_nvtx(void)
     free(adapter);
 }
 
-const char *attach_prepare(enum attach_way way, const char *program)
+const char *attach_prepare(enum attach_way way)
 {
     drop("OPENCL_LAYERS", "/" LAYER_FILE);
-    drop(OS_LIBRARY_PATH, "/oclap/" SHIM_FOLDER);
     drop(OS_PRELOAD, PRELOAD_FILE);
     drop(OS_PRELOAD, DL_FILE);
     drop(NVTX_VARIABLE, "/" NVTX_FILE);
     set(LAYER_SPARE_VARIABLE, NULL);
+    set(SHIM_SPARE_VARIABLE, NULL);
     offer_nvtx();
 
-    bool other_layers = has_layers();
-    bool may_choose = way == ATTACH_AUTO || way == ATTACH_SHIM;
-    char path[PATH_MAX];
-    struct loader linked = may_choose ? linked_loader(program) : (struct loader){0};
-    struct loader usual = loader_find(LOADER_NAME, path);
     if (way == ATTACH_AUTO || way == ATTACH_LAYER) {
         prepend_own("OPENCL_LAYERS", LAYER_FILE);
         set(LAYER_SPARE_VARIABLE, getenv("OPENCL_LAYERS"));
     }
-    if (way == ATTACH_LAYER ||
-        (way == ATTACH_AUTO && linked.kind == LOADER_LAYERED && usual.kind != LOADER_PLAIN))
+    if (way == ATTACH_LAYER)
         return "layer";
-
-    /* A script may start a program that brings its own loader. But whoever sets layers has one that
-     * takes them. */
-    if (way != ATTACH_AUTO || linked.kind || usual.kind == LOADER_PLAIN ||
-        (usual.kind && !other_layers))
-        reach_linked(way, program, linked, usual, other_layers);
+    if (way == ATTACH_PRELOAD)
+        preload(PRELOAD_FILE);
     preload(DL_FILE);
     /* AddressSanitizer wants to come first lest malloc be replaced, which the shim does not do. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");

@@ -102,9 +102,8 @@ extern const char *const attach_ways[]; /* their names, up to a NULL */
 /* The way that OCLAP_ATTACH names. */
 enum attach_way attach_default_way(void);
 
-/* Sets the environment so that `program` and its children load the recorder. Names the way taken.
- */
-const char *attach_prepare(enum attach_way way, const char *program);
+/* Sets the environment so that the program and its children load the recorder. Names the way. */
+const char *attach_prepare(enum attach_way way);
 
 /*
  * Has the program load the probe too, in a mode such as "capture". `settings` are keys and values

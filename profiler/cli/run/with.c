@@ -68,7 +68,7 @@ int with_run_alone(bool has_forms, enum attach_way way, char **arguments)
 {
     char *program = child_find(arguments[0]);
     if (has_forms)
-        attach_prepare(way, program);
+        attach_prepare(way);
     child_hold_signals();
     struct outcome outcome = child_run(program, arguments);
     child_release_signals();

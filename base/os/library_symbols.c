@@ -1,0 +1,124 @@
+/*
+ * Reads what the loaded ELF objects define and need, from their dynamic sections. Like
+ * library_loaded.c, it calls only what unlinked.h lists.
+ */
+#include "base/os/dynamic.h"
+#include "base/os/library.h"
+
+#include <string.h>
+
+static void *function_at(const struct dl_phdr_info *object, size_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_address(object, DT_SYMTAB) + index;
+    const char *names = dynamic_address(object, DT_STRTAB);
+    const uint16_t *versions = dynamic_address(object, DT_VERSYM);
+    bool outdated = versions && versions[index] & 0x8000;
+    return symbol->st_shndx != SHN_UNDEF && !outdated &&
+                   ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+                   same_text(names + symbol->st_name, name)
+               ? (void *)(object->dlpi_addr + symbol->st_value)
+               : NULL;
+}
+
+/* GNU's table has a filter, the buckets, and a word for each symbol that is odd at a chain's end.
+ */
+static void *function_in(const struct dl_phdr_info *object, const char *name)
+{
+    const uint32_t *gnu = dynamic_address(object, DT_GNU_HASH);
+    const uint32_t *old = dynamic_address(object, DT_HASH);
+    void *found = NULL;
+    if (gnu && gnu[0]) {
+        uint32_t hash = 5381;
+        for (const char *c = name; *c; c++)
+            hash = hash * 33 + (unsigned char)*c;
+        const uint32_t *buckets = gnu + 4 + gnu[2] * (sizeof(void *) / 4), *ends = buckets + gnu[0];
+        for (uint32_t i = buckets[hash % gnu[0]]; i && !found; i = ends[i - gnu[1]] & 1 ? 0 : i + 1)
+            found = function_at(object, i, name);
+    } else if (old) {
+        for (uint32_t i = 1; i < old[1] && !found; i++)
+            found = function_at(object, i, name);
+    }
+    return found;
+}
+
+void *os_function_in(const void *id, const char *name)
+{
+    struct dl_phdr_info object;
+    return object_with_id(id, &object) ? function_in(&object, name) : NULL;
+}
+
+struct search {
+    const void *after;
+    const char *name;
+    void *found;
+};
+
+static int defines(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    if (!search->after)
+        search->found = function_in(object, search->name);
+    else if (search->after == object->dlpi_phdr)
+        search->after = NULL;
+    return search->found != NULL;
+}
+
+void *os_function_after(const void *id, const char *name)
+{
+    struct search search = {.after = id, .name = name};
+    each_object(defines, &search);
+    return search.found;
+}
+
+static bool needs(const struct dl_phdr_info *object, const struct dl_phdr_info *other)
+{
+    const char *names = dynamic_address(object, DT_STRTAB), *slash = strrchr(other->dlpi_name, '/');
+    uintptr_t soname = dynamic_value(other, DT_SONAME);
+    const char *name = soname  ? (const char *)dynamic_address(other, DT_STRTAB) + soname
+                       : slash ? slash + 1
+                               : other->dlpi_name;
+    for (const ElfW(Dyn) *entry = dynamic_section(object); entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && (strcmp(names + entry->d_un.d_val, name) == 0 ||
+                                          strcmp(names + entry->d_un.d_val, other->dlpi_name) == 0))
+            return true;
+    return false;
+}
+
+bool os_library_needs(const void *id, const void *needed)
+{
+    struct dl_phdr_info object, other;
+    return object_with_id(id, &object) && object_with_id(needed, &other) && needs(&object, &other);
+}
+
+static int needs_both(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    const struct dl_phdr_info *two = context;
+    return needs(object, &two[0]) && needs(object, &two[1]);
+}
+
+bool os_needed_together(const void *one, const void *other)
+{
+    struct dl_phdr_info two[2];
+    return object_with_id(one, &two[0]) && object_with_id(other, &two[1]) &&
+           each_object(needs_both, two);
+}
+
+static void note_prctl(struct os_reference *reference, void *found)
+{
+    *(bool *)found |= strcmp(reference->name, "prctl") == 0;
+}
+
+static int is_seccomp(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(object_path(object), "libseccomp") != NULL;
+}
+
+bool os_may_confine_itself(void)
+{
+    bool found = false;
+    os_each_reference(os_the_program().id, "prctl", note_prctl, &found);
+    return found || each_object(is_seccomp, NULL);
+}
