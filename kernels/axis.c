@@ -13,6 +13,7 @@ struct job {
     cl_mem in, other, earlier, out;
     int pass;
     struct job *next;
+    size_t width; /* the neighbours along inner that an item on a GPU reads at once */
 };
 
 /* No work-item adds more than this in a row, which bounds the error too. */
@@ -25,13 +26,14 @@ enum { MOST_STEPS = 1024 };
  */
 static cl_uint4 shape_on_gpu(const struct library *library, const struct job *job, size_t items)
 {
-    size_t wide = job->inner > items / 2 ? smaller(job->inner, items / 4) : job->inner, deep = 1;
+    size_t inner = job->inner / job->width;
+    size_t wide = inner > items / 2 ? smaller(inner, items / 4) : inner, deep = 1;
     while (2 * deep * wide <= items && 2 * deep <= job->length &&
-           (job->outer * job->inner * deep < library->units * 2048 || 64 * deep < job->length ||
+           (job->outer * inner * deep < library->units * 2048 || 64 * deep < job->length ||
             (deep * wide < 32 && 32 * deep <= job->length)))
         deep *= 2;
-    if (wide < job->inner)
-        wide = smaller(job->inner, items / deep);
+    if (wide < inner)
+        wide = smaller(inner, items / deep);
     else if (2 * deep * wide > items && 2 * deep <= job->length)
         deep = items / wide;
     return (cl_uint4){{items / (deep * wide), deep, wide}};
@@ -51,8 +53,8 @@ static int run(struct library *library, const oclap_variant *variant, const void
     size_t items = oclap_variant_value(variant, "GROUP");
     cl_uint4 shape = items > 1 ? shape_on_gpu(library, job, items)
                                : shape_on_cpu(library, job, oclap_variant_value(variant, "LANES"));
-    cl_uint4 across = {
-        {divide_up(job->inner, shape.z), divide_up(1 << 16, shape.z), divide_up(1 << 16, shape.y)}};
+    cl_uint4 across = {{divide_up(job->inner, shape.z * (items > 1 ? job->width : 1)),
+                        divide_up(1 << 16, shape.z), divide_up(1 << 16, shape.y)}};
     size_t tiles = divide_up(job->outer, shape.x) * across.x;
     size_t wanted = oclap_variant_value(variant, "WAVES") * library->units;
     size_t steps = divide_up(divide_up(job->length, shape.y), divide_up(wanted, tiles));
@@ -67,7 +69,7 @@ static int run(struct library *library, const oclap_variant *variant, const void
             places = scratch(library, 2 + job->pass % 2, results * sizeof(cl_ulong))->buffer;
     }
     *job->next = (struct job){job->outer, shape.w, job->inner, job->value_bytes, job->index, values,
-                              NULL,       places,  job->out,   job->pass + 1,    job->next};
+                              NULL,       places,  job->out,   job->pass + 1,    job->next,  0};
     return LAUNCH(library, variant, "reduce_axis", groups(tiles * shape.w, 1, items),
                   ((cl_ulong4){{job->outer, job->length, job->inner, share}}), shape,
                   (cl_int)!job->pass, job->in, job->other, job->earlier, values, places, across);
@@ -76,9 +78,17 @@ static int run(struct library *library, const oclap_variant *variant, const void
 static const struct routine on_cpu = {"reduce_axis", SERIAL, source, "GROUP=1 LANES=2048 WAVES=8",
                                       run,           NULL};
 static const struct routine on_small_gpu = {
-    "reduce_axis", GROUPED, source, "GROUP=64 LOADS=8 WAVES=8", run, &on_cpu};
+    "reduce_axis", GROUPED, source, "GROUP=64 LOADS=8 WAVES=16", run, &on_cpu};
 static const struct routine on_gpu = {
-    "reduce_axis", GROUPED, source, "GROUP=256 LOADS=8 WAVES=8", run, &on_small_gpu};
+    "reduce_axis", GROUPED, source, "GROUP=256 LOADS=8 WAVES=16", run, &on_small_gpu};
+
+/* It may lie at any address, and so cannot be read as vectors. */
+static bool is_host_memory(cl_mem buffer)
+{
+    void *address = NULL;
+    opencl()->clGetMemObjectInfo(buffer, CL_MEM_HOST_PTR, sizeof address, &address, NULL);
+    return address;
+}
 
 int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction reduction,
                  oclap_type type, const oclap_axis *axis, cl_mem in, cl_mem *other, cl_mem out)
@@ -101,9 +111,8 @@ int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction redu
                            : scalar->floating && !axis->keep_nans ? "NAN"
                            : order < 0                            ? scalar->highest
                                                                   : scalar->lowest;
-    const char *better = sum                ? "add"
-                         : scalar->floating ? (order < 0 ? "fmin" : "fmax")
-                                            : (order < 0 ? "min" : "max");
+    const char *better =
+        scalar->floating ? (order < 0 ? "fmin" : "fmax") : (order < 0 ? "min" : "max");
     bool wide = sum && axis->widen && !scalar->floating;
     const char *accumulator = wide ? "ulong" : sum ? scalar->wrapping : scalar->name;
     size_t value_bytes = wide ? sizeof(cl_ulong) : scalar->bytes;
@@ -120,16 +129,18 @@ int reduce_along(oclap_context *ctx, const char *operation, oclap_reduction redu
         return oclap_status(ctx);
 
     struct job next = {axis->outer,   axis->length, axis->inner, value_bytes, index, in,
-                       second.buffer, NULL,         out,         0,           &next};
+                       second.buffer, NULL,         out,         0,           &next, 0};
     do {
         struct job job = next;
-        char flags[176];
+        bool across = job.inner > 1 && library->tier != SERIAL;
+        job.width = !across || job.inner % 2 || is_host_memory(job.in) ? 1 : job.inner % 4 ? 2 : 4;
+        char flags[192];
         snprintf(flags, sizeof flags,
                  "-DT=%s -DA=%s -DORDER=%d -DBETTER=%s -DIDENTITY=%s -DINDEX=%d -DKEEP_NANS=%d "
-                 "-DDOT=%d -DACROSS=%d",
+                 "-DDOT=%d -DACROSS=%d -DWIDTH=%zu",
                  job.pass ? accumulator : scalar->name, accumulator, order, better, identity, index,
-                 !sum && scalar->floating && axis->keep_nans, other && !job.pass,
-                 job.inner > 1 && library->tier != SERIAL);
+                 !sum && scalar->floating && axis->keep_nans, other && !job.pass, across,
+                 job.width);
         perform(library, &on_gpu, flags, &job);
     } while (next.length > 1 && !oclap_status(ctx));
     return library_unlock(library);

@@ -63,13 +63,16 @@
  * Takes in values whose places are `place_of_i`. To compare each with care for NaNs would take
  * longer than to load it, so BETTER, which passes over NaNs, finds their best first.
  */
-#define TAKE_ALL(all, count, place_of_i)                              \
+#define TAKE_ALL(best, place, all, count, place_of_i)                 \
     {                                                                 \
-        A found = all[0];                                             \
+        A found = ORDER ? all[0] : 0;                                 \
         uint i = 0;                                                   \
         bool has_nan = false;                                         \
         EACH (j, count) {                                             \
-            found = j ? BETTER(found, all[j]) : found;                \
+            if (ORDER)                                                \
+                found = j ? BETTER(found, all[j]) : found;            \
+            else                                                      \
+                best += all[j];                                       \
             has_nan = KEEP_NANS && all[j] != all[j] ? true : has_nan; \
         }                                                             \
         EACH (j, INDEX ? count : 0)                                   \
@@ -78,9 +81,26 @@
             EACH (j, count)                                           \
                 if (all[count - 1 - j] != all[count - 1 - j])         \
                     found = all[count - 1 - j], i = count - 1 - j;    \
-        TAKE(best, place, found, place_of_i)                          \
+        if (ORDER)                                                    \
+            TAKE(best, place, found, place_of_i)                      \
     }
-#define add(a, b) ((a) + (b))
+
+/* An item reads WIDTH neighbours along inner at once, and has a result for each. */
+#if WIDTH > 1
+#define LOAD_NEIGHBOURS(loaded, i, there, at)                                                    \
+    {                                                                                            \
+        union {                                                                                  \
+            PASTE(A, WIDTH) all;                                                                 \
+            A each[WIDTH];                                                                       \
+        } some = {                                                                               \
+            there ? PASTE(convert_, PASTE(A, WIDTH))(*(global const PASTE(T, WIDTH) *)(in + at)) \
+                  : (PASTE(A, WIDTH))NEUTRAL};                                                   \
+        EACH (e, WIDTH)                                                                          \
+            loaded[e][i] = some.each[e];                                                         \
+    }
+#else
+#define LOAD_NEIGHBOURS(loaded, i, there, at) loaded[0][i] = there ? VALUE(at) : NEUTRAL;
+#endif
 
 /* A division costs as much as several loads, and most are by 1. */
 INLINE uint take_remainder(uint *number, uint divisor)
@@ -99,27 +119,30 @@ INLINE uint take_remainder(uint *number, uint divisor)
  */
 kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint4 across)
 {
-    local A bests[GROUP];
-    local uint froms[INDEX ? GROUP : 1];
+    local A bests[WIDTH][GROUP];
+    local uint froms[WIDTH][INDEX ? GROUP : 1];
     ulong inner = sizes.z;
     uint id = get_local_id(0), group = get_group_id(0), deep = shape.y, wide = shape.z;
     uint shares = shape.w, strip = take_remainder(&group, across.x);
     uint share = take_remainder(&group, shares);
     uint line = id * across.y >> 16, layer = line * across.z >> 16, step = line - layer * deep;
-    ulong column = (ulong)strip * wide + (id - line * wide), first = share * sizes.w;
+    ulong column = ((ulong)strip * wide + (id - line * wide)) * WIDTH, first = share * sizes.w;
     ulong row = (ulong)group * shape.x + layer, start = (row * sizes.y + first) * inner + column;
     bool inside = layer < shape.x && row < sizes.x && column < inner;
-    uint length = inside ? min(sizes.w, sizes.y - first) : 0, place = 0, p = step;
+    uint length = inside ? min(sizes.w, sizes.y - first) : 0, p = step;
 
     /* Several loads are under way at once. Past the end stands a value that changes nothing. */
-    A best = NEUTRAL;
+    A best[WIDTH];
+    uint place[WIDTH];
+    EACH (e, WIDTH)
+        best[e] = NEUTRAL, place[e] = 0;
 #if !ACROSS
     if (!DOT || ((size_t)in ^ (size_t)other) % sizeof(FOUR(T)) == 0) {
         uint head = min(length, (uint)(-(size_t)(in + start) / sizeof(T) % 4));
         uint fours = (length - head) / 4;
 #pragma unroll 1
         for (; p < head; p += deep) {
-            TAKE(best, place, VALUE(start + p), p)
+            TAKE(best[0], place[0], VALUE(start + p), p)
         }
 #pragma unroll 1
         for (p = step; p < fours; p += FOURS_AT_ONCE * deep) {
@@ -132,35 +155,43 @@ kernel GROUP_OF(GROUP) void reduce_axis(PARAMETERS, uint4 across)
                 loaded[4 * i] = four.x, loaded[4 * i + 1] = four.y;
                 loaded[4 * i + 2] = four.z, loaded[4 * i + 3] = four.w;
             }
-            TAKE_ALL(loaded, 4 * FOURS_AT_ONCE, head + 4 * (p + i / 4 * deep) + i % 4)
+            TAKE_ALL(best[0], place[0], loaded, 4 * FOURS_AT_ONCE,
+                     head + 4 * (p + i / 4 * deep) + i % 4)
         }
         p = head + 4 * fours + step;
     }
 #endif
-    enum { AT_ONCE = ACROSS ? LOADS : 1 };
+    enum { AT_ONCE = !ACROSS ? 1 : WIDTH == 4 ? LOADS / 2 : LOADS };
 #pragma unroll 1
     for (ulong at = start + p * inner, stride = deep * inner; p < length; p += AT_ONCE * deep) {
-        A loaded[AT_ONCE];
-        EACH (i, AT_ONCE)
-            loaded[i] = p + i * deep < length ? VALUE(at) : NEUTRAL, at += stride;
-        TAKE_ALL(loaded, AT_ONCE, p + i * deep)
+        A loaded[WIDTH][AT_ONCE];
+        EACH (i, AT_ONCE) {
+            LOAD_NEIGHBOURS(loaded, i, p + i * deep < length, at)
+            at += stride;
+        }
+        EACH (e, WIDTH)
+            TAKE_ALL(best[e], place[e], loaded[e], AT_ONCE, p + i * deep)
     }
 
     for (uint steps = deep; steps > 1; steps -= steps / 2) {
-        uint apart = steps - steps / 2;
+        uint apart = steps - steps / 2, partner = id + apart * wide;
         if (step >= apart && step < steps) {
-            bests[id] = best;
-            if (INDEX)
-                froms[id] = place;
+            EACH (e, WIDTH) {
+                bests[e][id] = best[e];
+                if (INDEX)
+                    froms[e][id] = place[e];
+            }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (inside && step < steps / 2) {
-            uint partner = id + apart * wide;
-            MERGE(best, place, bests[partner], froms[INDEX ? partner : 0])
+            EACH (e, WIDTH) {
+                MERGE(best[e], place[e], bests[e][partner], froms[e][INDEX ? partner : 0])
+            }
         }
     }
     if (inside && step == 0)
-        STORE((row * shares + share) * inner + column, start, best, place)
+        EACH (e, WIDTH)
+            STORE((row * shares + share) * inner + column + e, start + e, best[e], place[e])
 }
 
 #else

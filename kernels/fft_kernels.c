@@ -82,7 +82,8 @@ static struct layout layout_of(const struct sweep *s, size_t lines, size_t items
 /*
  * The time of a point, against the ideal. Items idle where they do not divide a pass's butterflies
  * or fill a warp. Many points an item take registers, and few leave too few loads under way. Narrow
- * columns waste the memory's bursts, and small groups the places that a compute unit has for them.
+ * columns and short runs waste the memory's bursts, and small groups the places that a compute unit
+ * has for them.
  */
 static double cost_of(const struct sweep *s, struct layout layout)
 {
@@ -95,9 +96,11 @@ static double cost_of(const struct sweep *s, struct layout layout)
     double cost = (double)(slots * round_up(group, WARP)) / (double)(passes * s->points * group);
     cost *= held > 16 ? (double)held / 16 : 1 + 0.01 * (double)(16 - held);
     cost *= 1 + 0.03 * fabs(log2((double)group / 128));
-    if (s->in.width == 1 || layout.lines >= 16)
+    if (s->in.width == 1)
+        return cost * (layout.items < FEWEST_COLUMNS ? 2 : layout.items < 8 ? 1.4 : 1);
+    if (layout.lines >= WARP)
         return cost;
-    return cost * (1 + 2.0 / (double)layout.lines) *
+    return cost * (1 + 6.0 / (double)layout.lines) *
            (double)divide_up(FEWEST_COLUMNS, layout.lines);
 }
 
@@ -132,8 +135,9 @@ static void fit_to_gpu(const struct reach *reach, struct step *step)
     step->group_lines = layout.lines, step->line_items = layout.items;
 
     bool across_in = s->in.width > 1, across_out = s->out.width > 1;
-    bool staged_in = !across_in && smaller(layout.items, s->points / r[0]) < 8;
-    bool staged_out = !across_out && smaller(layout.items, s->points / r[passes - 1]) < 8;
+    bool staged_in = !across_in && smaller(layout.items, s->points / r[0]) < FEWEST_COLUMNS;
+    bool staged_out =
+        !across_out && smaller(layout.items, s->points / r[passes - 1]) < FEWEST_COLUMNS;
     bool crops = s->out.valid < s->out.width / s->inner * s->points;
     snprintf(step->flags, sizeof step->flags,
              "-DPOINTS=%u -DR0=%u -DR1=%u -DR2=%u -DR3=%u -DR4=%u -DLINES=%zu -DITEMS=%zu "
