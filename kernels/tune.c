@@ -291,8 +291,10 @@ static void run_search(struct search *search)
     for (size_t done = 1, next; search->expected && now() < deadline &&
                                 grid_next(&search->grid, search->best_number, MOST_AXES, &next);)
         try_variant(search, next, ++done);
-    if (held)
+    if (held) {
         oclap_hook_hold_live(false);
+        oclap_hook_end_live();
+    }
 
     restore(search, search->given);
     if (!search->best) {

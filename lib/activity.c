@@ -20,13 +20,11 @@ uint32_t this_thread(void)
 int activity_watch(oclap_context *ctx)
 {
     struct activity *made = calloc(1, sizeof *made), *none = NULL;
-    int error = made ? oclap_hook_hold_live(true) : ENOMEM;
-    if (!error && atomic_compare_exchange_strong(&ctx->activity, &none, made))
-        return 0;
-    if (!error)
-        oclap_hook_hold_live(false);
-    free(made);
-    return error;
+    if (!made)
+        return ENOMEM;
+    if (!atomic_compare_exchange_strong(&ctx->activity, &none, made))
+        free(made);
+    return 0;
 }
 
 void activity_note(oclap_context *ctx)
@@ -59,7 +57,7 @@ void activity_free(oclap_context *ctx)
 {
     if (!ctx->activity)
         return;
-    oclap_hook_hold_live(false);
+    oclap_hook_end_live();
     map_free(&ctx->activity->threads);
     free(ctx->activity);
     ctx->activity = NULL;

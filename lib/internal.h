@@ -220,7 +220,7 @@ int check_handle(oclap_context *ctx, const char *function, enum kind kind, const
 
 /* ---- activity.c ---- */
 
-/* Starts to note the context's commands, and holds the live profile. Returns an errno value. */
+/* Starts to note the context's commands. Returns an errno value. */
 int activity_watch(oclap_context *ctx);
 
 void activity_note(oclap_context *ctx);

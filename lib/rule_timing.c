@@ -21,6 +21,7 @@ typedef struct timing_rule {
     bool covered[AHEAD];  /* and one that the rule is about */
     uint64_t carried;     /* the time of the parts of a frame so far */
     bool carries;         /* there are such parts */
+    bool holds_live;      /* it keeps the live profile going */
     bool shares;          /* another user has ended a frame */
     const void *module;   /* the program or library that made the rule */
     uint64_t own_until;   /* before this frame, only that module's calls end the rule's frames */
@@ -183,6 +184,8 @@ static void destroy_timing(oclap_rule *rule)
 {
     timing_rule *t = (timing_rule *)rule;
     set_needs(t, 0);
+    if (t->holds_live)
+        oclap_hook_hold_live(false);
     map_free(&t->callers);
     free(t->region);
     free(t->command);
@@ -239,6 +242,7 @@ oclap_rule *oclap_rule_timing(oclap_context *ctx, const oclap_rule_timing_option
     t->sorted = t->window ? t->window + t->frames : NULL;
 
     int error = ctx->activity ? 0 : activity_watch(ctx);
+    t->holds_live = !error && !(error = oclap_hook_hold_live(true));
     if (error)
         oclap_fail(ctx, CL_INVALID_OPERATION, "rule %s needs the live profile: %s", t->base.name,
                    strerror(error));

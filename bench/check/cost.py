@@ -28,12 +28,16 @@ ENVIRONMENT = {"OPENCV_OPENCL_DEVICE": ":CPU:0", "OPENCV_OPENCL_CACHE_ENABLE": "
 # It looks for races on one thread, so several can run at a time.
 OCLGRIND = {"OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
             "OCLGRIND_DATA_RACES": "1", "OPENCV_OPENCL_DEVICE": "Oclgrind::0"}
+# Optimised, OpenCV's filters use an instruction that Oclgrind lacks, and OpenCV runs them itself.
+UNOPTIMISED = {"OpenCV": {"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}}
 
 
 def seconds(command: list[str], environment: dict[str, str], limit: float | None = None) -> float:
     start = time.perf_counter()
-    subprocess.run(command, env=os.environ | ENVIRONMENT | environment, capture_output=True,
-                   check=True, timeout=limit)
+    done = subprocess.run(command, env=os.environ | ENVIRONMENT | environment, capture_output=True,
+                          check=True, timeout=limit)
+    if b"OCLGRIND FATAL ERROR" in done.stderr:
+        raise subprocess.CalledProcessError(1, command)
     return time.perf_counter() - start
 
 
@@ -57,8 +61,9 @@ def measure(name: str, oclap: Path, runs: int) -> float:
 
 
 def under_oclgrind(name: str, ours: float, most: int) -> str:
+    command, environment = PROGRAMS[name][0].format(1).split(), OCLGRIND | UNOPTIMISED.get(name, {})
     try:
-        return f"{seconds(PROGRAMS[name][0].format(1).split(), OCLGRIND, most * ours) / ours:.1f}x"
+        return f"{seconds(command, environment, most * ours) / ours:.1f}x"
     except subprocess.TimeoutExpired:
         return f"over {most}x"
     except subprocess.CalledProcessError as failure:

@@ -34,8 +34,8 @@ typedef struct oclap_rule_timing_options {
 } oclap_rule_timing_options;
 
 /*
- * Makes a rule about the frames from now on, which oclap_frame ends. It keeps the live profile
- * going until the context is closed, whoever calls oclap_prof_start or oclap_prof_stop meanwhile.
+ * Makes a rule about the frames from now on, which oclap_frame ends. It starts the live profile,
+ * and nobody can stop that until the rule is released. Then oclap_prof_stop or oclap_close ends it.
  */
 OCLAP_API oclap_rule *oclap_rule_timing(oclap_context *ctx,
                                         const oclap_rule_timing_options *options);

@@ -20,10 +20,13 @@ OCLAP_API void oclap_hook_name_next(const char *name);
 OCLAP_API void oclap_hook_name_memory(cl_mem memory, const char *name);
 
 /*
- * Keeps the live profile going, whoever starts and stops, until as many calls with false. Returns 0
- * or an errno value.
+ * Keeps the live profile going, whoever starts and stops, until as many calls with false. After
+ * those it lasts until oclap_prof_stop or oclap_hook_end_live. Returns 0 or an errno value.
  */
 OCLAP_API int oclap_hook_hold_live(bool hold);
+
+/* Ends the live profile unless somebody holds it or has started it. */
+OCLAP_API void oclap_hook_end_live(void);
 
 /* The number of the frame that is under way. */
 OCLAP_API uint64_t oclap_hook_frame(void);

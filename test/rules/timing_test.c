@@ -353,6 +353,13 @@ static void the_live_profile_ends_with_its_last_user(void **state)
 {
     (void)state;
     other = oclap_open(NULL);
+    oclap_rule *first = oclap_rule_timing(other, NULL), *second = oclap_rule_timing(other, NULL);
+    oclap_release(other, first);
+    oclap_prof_stop();
+    assert_true(oclap_prof_listening_);
+    oclap_release(other, second);
+    oclap_prof_stop();
+    assert_false(oclap_prof_listening_);
     oclap_rule_timing(other, NULL);
     oclap_close(other);
     assert_false(oclap_prof_listening_);

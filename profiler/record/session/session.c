@@ -442,10 +442,19 @@ int oclap_hook_hold_live(bool hold)
     int error = hold ? start(&(oclap_prof_options){.live_only = true}, WISH_LIVE) : 0;
     if (hold && !error)
         holds++;
-    else if (!hold && holds && !--holds && state == OPEN && !settings.folder[0])
-        wind_down();
+    else if (!hold && holds)
+        holds--;
     lock_drop(&lock);
     return error;
+}
+
+void oclap_hook_end_live(void)
+{
+    if (!lock_take(&lock))
+        return;
+    if (!holds && state == OPEN && !settings.folder[0])
+        wind_down();
+    lock_drop(&lock);
 }
 
 void oclap_prof_collect(void)
