@@ -29,7 +29,8 @@ $(SHIM_DL): $(addprefix profiler/intercept/,dl.c exec.c shim.h) config.mk \
 		thread_local.h unlinked.h)
 	$(call say,LINK) $(CC) $(ALL_CPPFLAGS) -std=c11 -Wall -Wextra $(if $(WERROR),-Werror) -O2 -fPIC \
 		-fvisibility=hidden -fno-builtin -fno-stack-protector -include base/os/unlinked.h \
-		$(LDFLAGS) -shared -nostdlib -o $@ $(filter %.c,$^) $$($(CC) -print-libgcc-file-name)
+		$(LDFLAGS) -shared -nostdlib -Wl,-Bsymbolic -o $@ $(filter %.c,$^) \
+		$$($(CC) -print-libgcc-file-name)
 
 FORWARD_SOURCES := profiler/intercept/forward.awk profiler/record/entries.def
 

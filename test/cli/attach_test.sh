@@ -75,6 +75,48 @@ os.execv(sys.argv[1], sys.argv[1:])" "$0" c:3' "$launch" >out
     [[ $(LD_PRELOAD=libm.so.6 oclap run -q oclap run -q --attach layer cat /proc/self/maps) != *oclap-dl* ]]
 }
 
+test_a_script_may_unset_the_preload_and_sees_it_unset() {
+    skip_if_sanitized
+    plain_loader cuda
+    export LD_LIBRARY_PATH=$PWD/cuda
+    oclap run -q -o r sh -c 'unset LD_PRELOAD; "$0" a:1; bash -c "env $0 b:2; echo \${LD_PRELOAD-unset}"' \
+        "$launch" >out
+    equal "$(counts r) $(<out)" "a:1 b:2 unset"
+}
+
+test_each_way_to_start_a_child_keeps_the_shim_and_changes_nothing() {
+    skip_if_sanitized
+    plain_loader cuda
+    export LD_LIBRARY_PATH=$PWD/cuda
+    cc -w -xc - -o starts <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+extern char **environ;
+int main(int count, char **words)
+{
+    char *command = words[1], *all[] = {"sh", "-c", command, 0};
+    count > 2 ? setenv("LD_PRELOAD", words[2], 1) : unsetenv("LD_PRELOAD");
+    int statuses[6] = {system(command), pclose(popen(command, "w"))};
+    for (int i = 2; i < 6; i++)
+        fork()   ? wait(&statuses[i])
+        : i == 2 ? execl("/bin/sh", "sh", "-c", command, NULL)
+        : i == 3 ? execlp("sh", "sh", "-c", command, NULL)
+        : i == 4 ? execle("/bin/sh", "sh", "-c", command, NULL, environ)
+                 : fexecve(open("/bin/sh", 0), all, environ);
+    for (int i = 0; i < 6; i++)
+        printf("%d\n", statuses[i]);
+    return !system(NULL);
+}
+END
+    local theirs command="'$launch' a:1; echo \"\$0 it's \${LD_PRELOAD-unset}\" '\\'; exit 3"
+    for theirs in "" libm.so.6; do
+        equal "$(oclap run -q -f -o r ./starts "$command" ${theirs:+"$theirs"} 2>&1)" \
+            "$(./starts "$command" ${theirs:+"$theirs"})"
+        equal "$(counts r)" a:6
+    done
+}
+
 test_a_child_may_have_another_kind_of_loader_than_the_command() {
     plain_loader cuda
     oclap run -q -o r "$launch" a:2 "!LD_LIBRARY_PATH=cuda $launch b:3"
