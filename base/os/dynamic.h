@@ -20,6 +20,15 @@ static inline bool same_text(const char *a, const char *b)
     return *a == *b;
 }
 
+static inline const char *file_name(const char *path)
+{
+    const char *name = path;
+    while (*path)
+        if (*path++ == '/')
+            name = path;
+    return name;
+}
+
 /* Its path, or "" for the program, to which musl gives a name. */
 static inline const char *object_path(const struct dl_phdr_info *object)
 {

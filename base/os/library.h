@@ -54,7 +54,9 @@ typedef void os_reference_visitor(struct os_reference *reference, void *context)
 void os_each_reference(const void *id, const char *prefix, os_reference_visitor *visit,
                        void *context);
 
-/* The same with no lock, and keeps what `choose` makes `value`. The caller holds the library open.
+/*
+ * The same with no lock, and keeps what `choose` makes `value`, in the program's copies of the
+ * library's variables too. The caller holds the library open.
  */
 void os_rebind(const void *id, const char *prefix, os_reference_visitor *choose, void *context);
 
@@ -74,8 +76,11 @@ void *os_function_after(const void *id, const char *name);
 /* Whether one library names the other as one that it needs. */
 bool os_library_needs(const void *id, const void *needed);
 
-/* Whether any library names both. */
-bool os_needed_together(const void *one, const void *other);
+/* What was opened, or the program, that brought this library in. It may be the library itself. */
+struct os_library os_loaded_for(struct os_library library);
+
+/* False if a library surely takes no such name from another. Far quicker than os_each_reference. */
+bool os_may_import(const void *id, bool (*is_wanted)(const char *name));
 
 /*
  * Tells whether the process has the means to confine itself with seccomp: the program itself calls

@@ -19,7 +19,8 @@ static int holds_address(struct dl_phdr_info *object, size_t size, void *context
 {
     (void)size;
     const struct query *query = context;
-    if (!segment_at(object, PT_LOAD, query->address))
+    if ((uintptr_t)query->address < object->dlpi_addr ||
+        !segment_at(object, PT_LOAD, query->address))
         return false;
     *query->library = (struct os_library){object_path(object), object->dlpi_phdr};
     return true;
@@ -72,6 +73,37 @@ static void store(const struct dl_phdr_info *object, void **place, void *value)
     pthread_mutex_unlock(&lock);
 }
 
+static size_t symbol_of(const ElfW(Rel) * relocation)
+{
+    return relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8);
+}
+
+/*
+ * A program has its own copy of each library variable that it names, made before we came. Such a
+ * relocation lies at its own symbol.
+ */
+static void store_in_copies(const void *old, void *value)
+{
+    struct dl_phdr_info program;
+    if (!object_with_id(os_the_program().id, &program))
+        return;
+    bool addends = dynamic_value(&program, DT_RELA);
+    const ElfW(Sym) *symbols = dynamic_address(&program, DT_SYMTAB);
+    const char *table = dynamic_address(&program, addends ? DT_RELA : DT_REL);
+    size_t step = addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+    size_t count = dynamic_value(&program, addends ? DT_RELASZ : DT_RELSZ) / step;
+    for (size_t i = dynamic_value(&program, addends ? DT_RELACOUNT : DT_RELCOUNT); i < count; i++) {
+        const ElfW(Rel) *relocation = (const void *)(table + i * step);
+        const ElfW(Sym) *symbol = &symbols[symbol_of(relocation)];
+        void **words = (void **)(program.dlpi_addr + relocation->r_offset);
+        if (symbol->st_value != relocation->r_offset || (uintptr_t)words % sizeof *words)
+            continue;
+        for (size_t word = 0; word < symbol->st_size / sizeof *words; word++)
+            if (words[word] == old)
+                store(&program, &words[word], value);
+    }
+}
+
 struct walk {
     const void *id;
     const char *prefix;
@@ -95,7 +127,7 @@ static void walk_table(const struct dl_phdr_info *object, const struct walk *how
     size_t step = with_addend ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
     for (size_t at = first * step; table && symbols && names && at + step <= bytes; at += step) {
         const ElfW(Rel) *relocation = (const void *)(table + at);
-        size_t index = relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8);
+        size_t index = symbol_of(relocation);
         const char *name = names + symbols[index].st_name;
         void **place = (void **)(object->dlpi_addr + relocation->r_offset);
         if (!index || !starts_with(name, how->prefix))
@@ -111,8 +143,11 @@ static void walk_table(const struct dl_phdr_info *object, const struct walk *how
                                              tag == DT_JMPREL && segment_at(object, PT_LOAD, value),
                                          .value = value};
         how->visit(&reference, how->context);
-        if (reference.value != value)
-            store(object, place, reference.value);
+        if (reference.value == value)
+            continue;
+        store(object, place, reference.value);
+        if (tag != DT_JMPREL && !reference.own && *object_path(object))
+            store_in_copies(value, reference.value);
     }
 }
 

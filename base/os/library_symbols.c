@@ -71,17 +71,55 @@ void *os_function_after(const void *id, const char *name)
     return search.found;
 }
 
+struct import {
+    const void *id;
+    bool (*is_wanted)(const char *name);
+    bool possible;
+};
+
+/*
+ * A library's undefined symbols come before those that GNU's table covers. A program's need not,
+ * and an empty table does not say where they end.
+ */
+static int may_import(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    struct import *import = context;
+    if (import->id != object->dlpi_phdr)
+        return false;
+    const uint32_t *gnu = dynamic_address(object, DT_GNU_HASH);
+    const ElfW(Sym) *symbols = dynamic_address(object, DT_SYMTAB);
+    const char *names = dynamic_address(object, DT_STRTAB);
+    import->possible = !gnu || gnu[1] <= 1 || !*object_path(object);
+    for (uint32_t i = 1; !import->possible && i < gnu[1]; i++)
+        import->possible = import->is_wanted(names + symbols[i].st_name);
+    return true;
+}
+
+bool os_may_import(const void *id, bool (*is_wanted)(const char *name))
+{
+    struct import import = {id, is_wanted, false};
+    each_object(may_import, &import);
+    return import.possible;
+}
+
+static const char *soname_of(const struct dl_phdr_info *object)
+{
+    uintptr_t soname = dynamic_value(object, DT_SONAME);
+    return soname ? (const char *)dynamic_address(object, DT_STRTAB) + soname
+                  : file_name(object->dlpi_name);
+}
+
 static bool needs(const struct dl_phdr_info *object, const struct dl_phdr_info *other)
 {
-    const char *names = dynamic_address(object, DT_STRTAB), *slash = strrchr(other->dlpi_name, '/');
-    uintptr_t soname = dynamic_value(other, DT_SONAME);
-    const char *name = soname  ? (const char *)dynamic_address(other, DT_STRTAB) + soname
-                       : slash ? slash + 1
-                               : other->dlpi_name;
-    for (const ElfW(Dyn) *entry = dynamic_section(object); entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && (strcmp(names + entry->d_un.d_val, name) == 0 ||
-                                          strcmp(names + entry->d_un.d_val, other->dlpi_name) == 0))
+    const char *names = dynamic_address(object, DT_STRTAB), *file = file_name(other->dlpi_name);
+    const char *soname = soname_of(other);
+    for (const ElfW(Dyn) *entry = dynamic_section(object); entry->d_tag != DT_NULL; entry++) {
+        const char *name = entry->d_tag == DT_NEEDED ? names + entry->d_un.d_val : NULL;
+        if (name && (same_text(name, soname) || same_text(name, other->dlpi_name) ||
+                     same_text(*name == '$' ? file_name(name) : name, file)))
             return true;
+    }
     return false;
 }
 
@@ -91,18 +129,35 @@ bool os_library_needs(const void *id, const void *needed)
     return object_with_id(id, &object) && object_with_id(needed, &other) && needs(&object, &other);
 }
 
-static int needs_both(struct dl_phdr_info *object, size_t size, void *context)
+/* Whoever needs a library by name gets the first of that name. */
+static int is_earlier_namesake(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    const struct dl_phdr_info *two = context;
-    return needs(object, &two[0]) && needs(object, &two[1]);
+    const struct dl_phdr_info *other = context;
+    return object->dlpi_phdr == other->dlpi_phdr ? -1
+                                                 : same_text(soname_of(object), soname_of(other));
 }
 
-bool os_needed_together(const void *one, const void *other)
+/* Moves on to the first object that needs this one, if that was loaded earlier. */
+static int to_its_loader(struct dl_phdr_info *object, size_t size, void *context)
 {
-    struct dl_phdr_info two[2];
-    return object_with_id(one, &two[0]) && object_with_id(other, &two[1]) &&
-           each_object(needs_both, two);
+    struct dl_phdr_info *current = context;
+    if (object->dlpi_phdr == current->dlpi_phdr)
+        return -1;
+    if (!needs(object, current))
+        return 0;
+    current->dlpi_phdr = object->dlpi_phdr;
+    return copy_if_same(object, size, current);
+}
+
+struct os_library os_loaded_for(struct os_library library)
+{
+    struct dl_phdr_info object;
+    if (object_with_id(library.id, &object))
+        while (each_object(is_earlier_namesake, &object) < 0 &&
+               each_object(to_its_loader, &object) > 0)
+            library = (struct os_library){object_path(&object), object.dlpi_phdr};
+    return library;
 }
 
 static void note_prctl(struct os_reference *reference, void *found)

@@ -29,7 +29,6 @@ void *dlvsym(void *handle, const char *name, const char *version);
 #pragma weak pthread_mutex_lock
 #pragma weak pthread_mutex_unlock
 #pragma weak strcmp
-#pragma weak strrchr
 #pragma weak strstr
 
 #if defined __x86_64__

@@ -36,6 +36,20 @@ enum { WAITING = 16 };
 static const void *waiting[WAITING];
 static unsigned waiting_count;
 
+/*
+ * What was opened with RTLD_DEEPBIND, by hash. The last dlopen does not tell, since a constructor
+ * may call it before the rest of a plug-in has started.
+ */
+enum { SLOTS = 61 };
+static unsigned deep_names[SLOTS];
+static bool any_deep;
+
+/*
+ * The handles, inverted, that dlsym has swept for since the last dlopen. A sweep takes a lock that
+ * dlsym does not, and that stays locked in the child if another thread forks meanwhile.
+ */
+static uintptr_t swept_for[SLOTS];
+
 static void *own_dlopen(const char *name, int flags);
 static void *own_dlsym(void *restrict handle, const char *restrict name);
 static void library_starts(void);
@@ -109,6 +123,34 @@ static bool has(const struct os_library *library, const char *prefix, os_referen
     return found;
 }
 
+static unsigned hash_of_name(const char *path)
+{
+    unsigned hash = 5381;
+    for (const char *c = file_name(path); *c; c++)
+        hash = hash * 33 + (unsigned char)*c;
+    return hash;
+}
+
+static void note_opening(const char *name, int flags)
+{
+    unsigned hash = hash_of_name(name);
+    open_flags = flags;
+    if (flags & RTLD_DEEPBIND) {
+        STORE(deep_names[hash % SLOTS], hash);
+        STORE(any_deep, true);
+    } else if (LOAD(deep_names[hash % SLOTS]) == hash) {
+        STORE(deep_names[hash % SLOTS], 0);
+    }
+}
+
+static bool binds_deeply(const struct os_library *library)
+{
+    if (!LOAD(any_deep))
+        return false;
+    unsigned hash = hash_of_name(os_loaded_for(*library).path);
+    return LOAD(deep_names[hash % SLOTS]) == hash;
+}
+
 enum when { AT_ITS_START, IF_UNANNOUNCED, IF_WAITING, IN_ANY_CASE };
 
 static bool is_waiting(const struct os_library *library)
@@ -130,8 +172,9 @@ static void note_waiting(const struct os_library *library)
 /* Returns whether the library refers to OpenCL. */
 static bool examine(const struct os_library *library, enum when when)
 {
-    bool deep = when == AT_ITS_START && open_flags & RTLD_DEEPBIND;
-    bool refers = has(library, "cl", note_opencl);
+    bool deep = when == AT_ITS_START && binds_deeply(library);
+    bool refers =
+        os_may_import(library->id, shim_is_opencl_name) && has(library, "cl", note_opencl);
     /* Such a library finds the C library's dlsym ahead of ours. */
     bool passes_by = (deep || LOAD(entered_late)) && has(library, "dl", note_linker);
     if ((!refers && !passes_by) || !dlclose ||
@@ -143,8 +186,8 @@ static bool examine(const struct os_library *library, enum when when)
     __typeof__(&oclap_shim_adopt) adopt;
     if (handle && passes_by)
         os_rebind(library->id, "dl", divert, NULL);
-    if (handle && refers && (adopt = from_core("oclap_shim_adopt")) &&
-        !adopt(library, handle, deep) && !is_waiting(library))
+    if (handle && refers && (adopt = from_core("oclap_shim_adopt")) && !adopt(library, deep) &&
+        !is_waiting(library))
         note_waiting(library);
     if (handle)
         dlclose(handle);
@@ -211,8 +254,11 @@ static void *own_dlopen(const char *name, int flags)
 {
     if (os_is_musl())
         return open_and_sweep(name, flags);
-    if (name && !(flags & RTLD_NOLOAD))
-        open_flags = flags;
+    if (name && !(flags & RTLD_NOLOAD)) {
+        note_opening(name, flags);
+        for (size_t i = 0; i < SLOTS; i++)
+            STORE(swept_for[i], 0);
+    }
     return real_dlopen()(name, flags);
 }
 
@@ -228,17 +274,31 @@ NOT_INLINE static void *look_up(void *handle, const char *name, const void *call
     return found;
 }
 
+/*
+ * Bindings for C#, Java and the like take dlsym itself from the C library's handle. If the answer
+ * is what ours leads to, ours can take its place, and no other tool's calls go round in a circle.
+ */
+NOT_INLINE static void *ours_in_place(void *handle, const char *name)
+{
+    void *ours = our_own(&(struct os_reference){.name = name});
+    return ours && real_dlsym()(handle, name) == os_replaced(name) ? ours : NULL;
+}
+
 static void *own_dlsym(void *restrict handle, const char *restrict name)
 {
     /* Allocators and sanitizers ask for the next of a function when nothing is safe to call. */
-    if (handle != RTLD_NEXT && LOAD(started))
+    uintptr_t key = ~(uintptr_t)handle;
+    if (handle != RTLD_NEXT && LOAD(started) && !busy && LOAD(swept_for[key % SLOTS]) != key) {
         sweep(IF_UNANNOUNCED);
+        STORE(swept_for[key % SLOTS], key);
+    }
     if (shim_is_opencl_name(name)) {
         void *found = look_up(handle, name, __builtin_return_address(0));
         if (found != SHIM_ASK_THE_LINKER)
             return found;
     }
-    return real_dlsym()(handle, name);
+    void *ours = handle != RTLD_NEXT ? ours_in_place(handle, name) : NULL;
+    return ours ? ours : real_dlsym()(handle, name);
 }
 
 /* In this file, the public names could mean another library's functions. */

@@ -36,7 +36,7 @@ OCLAP_API void oclap_shim_enter(void);
  * Rebinds a library's references to OpenCL. `deep` tells that it was opened with RTLD_DEEPBIND.
  * False if a lazy one has nothing to find yet.
  */
-OCLAP_API bool oclap_shim_adopt(const struct os_library *library, void *handle, bool deep);
+OCLAP_API bool oclap_shim_adopt(const struct os_library *library, bool deep);
 
 /*
  * Does the work of dlsym, or leaves it to the real one. With RTLD_NEXT, `next` is what that gives

@@ -82,26 +82,30 @@ static void *in_global_scope(const char *name)
 
 struct adoption {
     const struct os_library *library;
-    void *handle;
+    void *plug_in; /* the handle of what was opened to bring the library in, once it is needed */
     bool deep, incomplete;
 };
 
-/* What the linker will find at the first call, or NULL where that cannot be told. */
-static void *foresee(const struct adoption *of, const char *name)
+/* The linker searches all of a plug-in's libraries in one order, whichever of them asks. */
+static void *in_plug_in(struct adoption *of, const char *name)
 {
-    void *own = dlsym(of->handle, name), *global = in_global_scope(name);
-    void *first = os_function_after(NULL, name);
-    if (own && of->deep)
-        return own;
-    /* A program at a fixed address answers for each function whose address it takes. */
-    if (global)
-        return *library_at(global).path ? global : first;
-    /* The libraries of the plug-in that has loaded this one come before its own. */
-    const void *id = library_at(first).id;
-    if (first &&
-        (os_needed_together(of->library->id, id) || (!own && !os_function_after(id, name))))
-        return first;
-    return own;
+    if (!of->plug_in) {
+        const char *path = os_loaded_for(*of->library).path;
+        of->plug_in = dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    }
+    return of->plug_in ? dlsym(of->plug_in, name) : NULL;
+}
+
+/* What the linker will find at the first call, or NULL where that cannot be told. */
+static void *foresee(struct adoption *of, const char *name)
+{
+    void *found = of->deep ? in_plug_in(of, name) : NULL;
+    if (found || (found = in_global_scope(name)) || (found = in_plug_in(of, name)))
+        /* A program at a fixed address answers for each function whose address it takes. */
+        return *library_at(found).path ? found : os_function_after(NULL, name);
+    /* The only library that has it may yet come into sight. */
+    found = os_function_after(NULL, name);
+    return found && !os_function_after(library_at(found).id, name) ? found : NULL;
 }
 
 static void adopt_reference(struct os_reference *reference, void *context)
@@ -122,12 +126,14 @@ static void adopt_reference(struct os_reference *reference, void *context)
     }
 }
 
-bool oclap_shim_adopt(const struct os_library *library, void *handle, bool deep)
+bool oclap_shim_adopt(const struct os_library *library, bool deep)
 {
     int saved = errno;
-    struct adoption adoption = {library, handle, deep, false};
+    struct adoption adoption = {.library = library, .deep = deep};
     if (!is_beneath_us(library))
         os_rebind(library->id, "cl", adopt_reference, &adoption);
+    if (adoption.plug_in)
+        dlclose(adoption.plug_in);
     errno = saved;
     return !adoption.incomplete;
 }

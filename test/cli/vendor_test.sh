@@ -154,6 +154,94 @@ test_a_plug_ins_library_comes_before_that_of_a_library_that_it_needs() {
     as_bare "Vendor, version 42" ./host ./plug.so
 }
 
+# needing OUTPUT LIBRARY... builds an empty library that needs these.
+needing() {
+    cc -shared -xc /dev/null -xnone -o "$1" -Wl,--no-as-needed,-rpath,"$vendor" "${@:2}"
+}
+
+test_a_library_deep_in_a_plug_in_gets_the_plug_ins_library() {
+    plain_loader
+    compile inner.so -DLINKED -DPLUG_IN -shared -fPIC own/libOpenCL.so.1 -Wl,-z,lazy,-rpath,"$PWD/own"
+    needing middle.so "$PWD/inner.so"
+    needing plug.so "$PWD/middle.so" "$vendor/libmali.so"
+    host RTLD_LAZY
+    as_bare "Vendor, version 42" ./host ./plug.so
+}
+
+test_a_plug_in_is_not_taken_for_a_library_of_its_name() {
+    plain_loader
+    mkdir other && needing other/plug.so own/libOpenCL.so.1 -Wl,-rpath,"$PWD/own"
+    needing first.so -Lother -l:plug.so -Wl,-rpath,"$PWD/other"
+    compile plug.so -DLINKED -DPLUG_IN -shared -fPIC "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor"
+    host RTLD_LAZY
+    as_bare "Vendor, version 42" ./host ./first.so ./plug.so
+}
+
+test_a_binding_may_take_dlsym_from_the_c_librarys_handle() {
+    echo '#include <dlfcn.h>
+        #define FROM_LIBC(name) ((__typeof__(&name))(dlsym)((dlopen)("libdl.so.2", RTLD_NOW), #name))
+        #define dlopen(...) FROM_LIBC(dlopen)(__VA_ARGS__)
+        #define dlsym(...) FROM_LIBC(dlsym)(__VA_ARGS__)' >binding.h
+    compile app -include binding.h
+    as_bare "Vendor, version 42, SVM no and no" ./app "$vendor/libmali.so"
+}
+
+test_a_plug_in_binds_deeply_though_a_constructor_opens_something() {
+    plain_loader
+    echo '__attribute__((constructor)) static void f(void) { dlopen("libm.so.6", 1); }' >opens.c
+    source=opens.c compile opens.so -shared -fPIC
+    compile plug.so -DLINKED -shared -fPIC -Wl,--no-as-needed,-z,lazy,-rpath,"$vendor" \
+        "$vendor/libmali.so" "$PWD/opens.so"
+    host "RTLD_LAZY | RTLD_DEEPBIND" -Wl,--no-as-needed,-rpath,"$PWD/own" own/libOpenCL.so.1
+    as_bare "Vendor, version 42" ./host "$PWD/plug.so"
+}
+
+test_a_program_may_call_through_a_librarys_table() {
+    local flags
+    echo 'int clEnqueueNDRangeKernel(); void *const table[] = {0, clEnqueueNDRangeKernel};' >table.c
+    cat >calls.c <<'END'
+#include <CL/cl.h>
+extern __typeof__(&clEnqueueNDRangeKernel) const table[];
+#define clEnqueueNDRangeKernel table[1]
+#include "test/cli/launch.h"
+int main(void) { return launch("a", 2), !puts("done"); }
+END
+    plain_loader
+    source=table.c compile table.so -shared -fPIC own/libOpenCL.so.1
+    for flags in -fPIE "-fno-pic -no-pie"; do
+        # shellcheck disable=SC2086
+        source=calls.c compile app $flags "$PWD/table.so" own/libOpenCL.so.1
+        LD_LIBRARY_PATH=own recorded=a:2 as_bare "done" ./app
+    done
+}
+
+test_a_library_that_exports_nothing_is_seen() {
+    echo '{ local: *; };' >none.map
+    compile plug.so -DLINKED -DPLUG_IN -shared -fPIC "$vendor/libmali.so" \
+        -Wl,--version-script=none.map,-rpath,"$vendor"
+    host RTLD_NOW
+    as_bare "Vendor, version 42" ./host ./plug.so
+}
+
+test_a_child_may_call_dlsym_though_a_thread_of_its_parent_was_in_it() {
+    cat >forks.c <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+static void *ask(void *library) { for (;;) dlsym(library, "cos"); }
+int main(void)
+{
+    void *library = dlopen("libm.so.6", RTLD_NOW);
+    int status = !dlsym(library, "cos");
+    pthread_create(&(pthread_t){0}, 0, ask, library);
+    for (int i = 0; i < 200 && !status; i++)
+        fork() ? wait(&status) : (alarm(10), _exit(!dlsym(library, "sin")), 0);
+    return !!status;
+}
+END
+    source=forks.c compile forks -pthread
+    oclap run -q -o r ./forks
+}
+
 test_a_plug_in_may_be_loaded_before_the_library_that_it_does_not_link() {
     cat >late.c <<'END'
 #include "test/cli/launch.h"
