@@ -30,6 +30,7 @@ void *dlvsym(void *handle, const char *name, const char *version);
 #pragma weak pthread_mutex_unlock
 #pragma weak strcmp
 #pragma weak strstr
+#pragma weak syscall
 
 #if defined __x86_64__
 #define ITERATE_VERSION "GLIBC_2.2.5"

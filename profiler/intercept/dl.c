@@ -11,6 +11,7 @@
  * by tail calls, which leave the caller in view; part.mk has the compiler make those.
  */
 #include "base/os/next_dlsym.h"
+#include "base/os/status.h"
 #include "base/os/thread_local.h"
 #include "profiler/intercept/shim.h"
 
@@ -210,9 +211,19 @@ NOT_INLINE static void sweep(enum when when)
         STORE(swept, cursor);
 }
 
+/* The first call comes ahead of any constructor that might add a filter. */
+static int inherited_filters(void)
+{
+    static unsigned plus_1;
+    return LOAD(entered_late)
+               ? -1
+               : (int)ONCE(plus_1, os_status_sum(OS_OWN_STATUS, OS_STATUS_FILTERS) + 1) - 1;
+}
+
 static void library_starts(void)
 {
     struct os_library library;
+    inherited_filters();
     if (busy || !os_library_at(__builtin_return_address(0), &library) || !*library.path)
         return;
     if (LOAD(waiting_count) && open_flags & RTLD_GLOBAL &&
@@ -229,6 +240,7 @@ static void library_starts(void)
 /* The linker starts a preloaded library after those that the program needs. */
 __attribute__((constructor)) static void start(void)
 {
+    inherited_filters();
     sweep(IN_ANY_CASE);
     STORE(started, true);
 }
@@ -304,6 +316,8 @@ static void *own_dlsym(void *restrict handle, const char *restrict name)
 /* In this file, the public names could mean another library's functions. */
 OCLAP_API __typeof__(own_dlopen) dlopen __attribute__((alias("own_dlopen")));
 OCLAP_API __typeof__(own_dlsym) dlsym __attribute__((alias("own_dlsym")));
+OCLAP_API __typeof__(inherited_filters) oclap_shim_inherited_filters
+    __attribute__((alias("inherited_filters")));
 OCLAP_API __typeof__(library_starts) OS_LIBRARY_STARTS __attribute__((alias("library_starts")));
 
 /* AddressSanitizer refuses to start unless it was loaded first, lest malloc be replaced. */

@@ -26,7 +26,7 @@ $(SHIM_PRELOAD): $(B)/obj/profiler/intercept/shim.o $(SHIM_CORE) $(B)/gen/profil
 # Whatever the build's flags, this has tail calls, no instrumentation, and no library or version.
 $(SHIM_DL): $(addprefix profiler/intercept/,dl.c exec.c shim.h) config.mk \
 		$(addprefix base/os/,library_loaded.c library_symbols.c library.h dynamic.h next_dlsym.h \
-		thread_local.h unlinked.h)
+		status.h thread_local.h unlinked.h)
 	$(call say,LINK) $(CC) $(ALL_CPPFLAGS) -std=c11 -Wall -Wextra $(if $(WERROR),-Werror) -O2 -fPIC \
 		-fvisibility=hidden -fno-builtin -fno-stack-protector -include base/os/unlinked.h \
 		$(LDFLAGS) -shared -nostdlib -Wl,-Bsymbolic -o $@ $(filter %.c,$^) \

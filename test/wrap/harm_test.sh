@@ -56,6 +56,10 @@ test_a_filter_from_a_container_or_a_wrapper_is_no_obstacle() {
     "$confined" exec true || skip "no seccomp here"
     wrap 0 -- "$confined" exec "$steps" launch=5
     equal "$(total timed bump) $(warnings)" "5 "
+    wrap 0 -- "$confined" exec "$confined" files # this one has the means to add a filter
+    equal "$(total timed bump) $(warnings)" "20000 "
+    wrap 0 -- "$confined" exec "$confined" filter-first
+    equal "$(warnings)" process-missing
     exits 0 "$confined" exec oclap run -q -f -o r.oclap "$confined" files
     oclap report --json r.oclap >report.json
     equal "$(total timed bump) $(warnings)" "20000 "

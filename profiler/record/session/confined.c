@@ -3,6 +3,7 @@
 #include "profiler/record/session/confined.h"
 
 #include "base/os/confinement.h"
+#include "base/os/library.h"
 #include "base/os/program.h"
 #include "profiler/format/origin.h"
 
@@ -18,10 +19,20 @@ __attribute__((constructor(101))) static void note_confinement(void)
     errno = saved;
 }
 
+/* As a layer, this library is loaded only at the first OpenCL call. liboclap-dl.so comes first. */
+static bool has_own_filter(bool under_run)
+{
+    unsigned now = os_confinement();
+    if (!now || now > when_loaded || !under_run)
+        return now > when_loaded;
+    int (*inherited)(void) = os_function_after(NULL, "oclap_shim_inherited_filters");
+    return inherited && inherited() >= 0 ? now > (unsigned)inherited()
+                                         : os_may_have_confined_itself();
+}
+
 bool confined_declines(const struct settings *settings)
 {
-    /* As a layer, this library is loaded only at the first OpenCL call. */
-    if (os_confinement() <= when_loaded && !(settings->under_run && os_may_have_confined_itself()))
+    if (!has_own_filter(settings->under_run))
         return false;
     if (settings->under_run) {
         struct stop_notice notice = {.run = settings->run, .pid = (uint32_t)os_pid_from_file()};
