@@ -2,7 +2,6 @@
 #include "lib/internal.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 static struct loader found;
 
@@ -30,14 +29,21 @@ const struct loader *loader(void)
     return &found;
 }
 
-static _Atomic pid_t started_in;
+static atomic_bool started, forked;
 
+static void note_fork(void)
+{
+    forked = true;
+}
+
+/* Comparing process ids would take a system call, which the program may have forbidden itself. */
 void note_opencl_started(void)
 {
-    started_in = getpid();
+    if (!atomic_exchange(&started, true))
+        pthread_atfork(NULL, NULL, note_fork);
 }
 
 bool forked_from_opencl(void)
 {
-    return started_in && started_in != getpid();
+    return forked;
 }

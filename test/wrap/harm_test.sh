@@ -26,6 +26,13 @@ test_a_program_may_change_its_root() { confined root; }
 test_a_program_that_adopts_orphans_gets_no_child() { confined reaper; }
 test_a_program_may_limit_its_memory() { confined memory; }
 
+test_a_program_that_uses_the_library_may_allow_only_what_its_driver_needs() {
+    skip_if_sanitized
+    "$confined" all >bare || skip "$(<bare)"
+    exits 0 "$build/test/wrap/linked_app"
+    wrap 0 -- "$build/test/wrap/linked_app"
+}
+
 test_a_filter_may_come_unannounced() {
     skip_if_sanitized
     local script=(launch=10 confine= nap=50 launch=20000 nap=300 launch=10)

@@ -1,5 +1,6 @@
 $(addprefix $(B)/test/wrap/,confined_app waiting_app own_app): $(call objects,test/apps/awkward/rig.c)
 $(B)/test/wrap/own_app: $(LIBPROF)
+$(B)/test/wrap/linked_app: $(call objects,test/apps/awkward/rig.c) $(LIBOCLAP) $(LIBPROF)
 $(B)/test/wrap/steps_app $(B)/test/wrap/extensions_app: $(call objects,test/apps/awkward/rig.c)
 
 # A privileged program may not find libraries through $ORIGIN.
