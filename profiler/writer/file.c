@@ -94,6 +94,7 @@ uint32_t file_create(struct file *file, const struct pool_plan *plan, char path[
             return (uint32_t)errno;
     }
     flock(file->descriptor, LOCK_EX);
+    fcntl(file->descriptor, F_SETFL, O_NOATIME); /* else each check writes to the journal */
     /* If there is no room the empty file stays, and tells a reader that a process is missing. */
     uint32_t stop = file_write(file, &first, sizeof first, 0);
     return stop ? stop : file_grow(file, FILE_HEADER_BYTES);
