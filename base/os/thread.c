@@ -61,6 +61,11 @@ void os_thread_rename(const char *name)
     prctl(PR_SET_NAME, name);
 }
 
+void os_wake_on_time(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1L);
+}
+
 bool os_is_main_thread(void)
 {
     return os_thread_id() == (uint32_t)getpid();

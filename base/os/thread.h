@@ -46,4 +46,7 @@ void os_wait_ns(_Atomic uint32_t *word, uint32_t seen, uint64_t ns);
 /* Adds one to the word, wakes all that wait on it, and returns the sum. */
 uint32_t os_ring(_Atomic uint32_t *word);
 
+/* Otherwise Linux lets the caller's timed waits end along with those of others. */
+void os_wake_on_time(void);
+
 #endif

@@ -8,14 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TEXT_BYTES = 1024, PROCESSOR_FIELD = 39, KEPT_THREADS = 31 };
+enum { TEXT_BYTES = 4096, PROCESSOR_FIELD = 39, KEPT_THREADS = 31 };
 
-enum fact { STAT, WCHAN, SCHEDSTAT, COMM, FACTS };
+enum fact { STATUS, STAT, WCHAN, SCHEDSTAT, SCHED, COMM, FACTS };
 
 /* Opening a file costs more than reading it, so those of a few threads stay open. */
 static const char *read_text(uint32_t pid, uint32_t tid, enum fact fact, char text[TEXT_BYTES])
 {
-    static const char *const names[FACTS] = {"stat", "wchan", "schedstat", "comm"};
+    static const char *const names[FACTS] = {"status",    "stat",  "wchan",
+                                             "schedstat", "sched", "comm"};
     static struct kept {
         uint32_t tid;
         int file;
@@ -34,13 +35,11 @@ static const char *read_text(uint32_t pid, uint32_t tid, enum fact fact, char te
     return text;
 }
 
-enum os_thread_state os_thread_state(uint32_t pid, uint32_t tid, bool tell_io)
+static enum os_thread_state state_from(int state, uint32_t pid, uint32_t tid, bool tell_io)
 {
     static const char *const sleeps[] = {"nanosleep", "futex", "sigsuspend", "sigtimedwait",
                                          "pause"};
     char text[TEXT_BYTES];
-    const char *name_end = strrchr(read_text(pid, tid, STAT, text), ')');
-    int state = name_end && name_end[1] ? name_end[2] : 0;
     if (state == 'T' || state == 't')
         return OS_THREAD_STOPPED;
     if (!tell_io && (state == 'S' || state == 'D'))
@@ -56,6 +55,38 @@ enum os_thread_state os_thread_state(uint32_t pid, uint32_t tid, bool tell_io)
                                         : OS_THREAD_OTHER;
 }
 
+/* Empty where there is no such line. */
+static const char *after(const char *text, const char *start)
+{
+    const char *found = strstr(text, start);
+    return found ? found + strlen(start) : "";
+}
+
+/* By its processor's clock. 0 where the kernel does not tell. */
+static double last_ran_ms(uint32_t pid, uint32_t tid)
+{
+    char text[TEXT_BYTES];
+    return strtod(after(after(read_text(pid, tid, SCHED, text), "\nse.exec_start"), ":"), NULL);
+}
+
+uint64_t os_thread_off_for_ns(uint32_t pid, uint32_t tid)
+{
+    double own = last_ran_ms(os_thread_id(), os_thread_id()), other = last_ran_ms(pid, tid);
+    return other > 0 && own > other ? (uint64_t)((own - other) * 1e6) : 0;
+}
+
+struct os_thread_look os_thread_look(uint32_t pid, uint32_t tid, bool tell_io)
+{
+    char text[TEXT_BYTES];
+    read_text(pid, tid, STATUS, text);
+    struct os_thread_look look = {
+        .state = state_from(*after(text, "\nState:\t"), pid, tid, tell_io),
+        .sleeps = strtoull(after(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
+        .preemptions = strtoull(after(text, "\nnonvoluntary_ctxt_switches:"), NULL, 10)};
+    look.times = os_thread_times(pid, tid);
+    return look;
+}
+
 bool os_thread_shares_processor(uint32_t pid, uint32_t tid)
 {
     char text[TEXT_BYTES];
@@ -69,7 +100,8 @@ struct os_thread_times os_thread_times(uint32_t pid, uint32_t tid)
 {
     char text[TEXT_BYTES], *rest;
     uint64_t running = strtoull(read_text(pid, tid, SCHEDSTAT, text), &rest, 10);
-    return (struct os_thread_times){running, strtoull(rest, NULL, 10)};
+    uint64_t queued = strtoull(rest, &rest, 10);
+    return (struct os_thread_times){running, queued, strtoull(rest, NULL, 10)};
 }
 
 void os_thread_name_of(uint32_t pid, uint32_t tid, char name[OS_THREAD_NAME_BYTES])

@@ -126,6 +126,7 @@ enum trace_thread_state {
     THREAD_STOPPED,
     THREAD_PREEMPTED,  /* ready to run, with no processor free */
     THREAD_COLLECTING, /* the recorder reads the times of what the thread has waited for */
+    THREAD_UNSEEN,     /* running or not: too short for the writer to have seen which */
     THREAD_STATE_COUNT
 };
 

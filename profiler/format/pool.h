@@ -57,7 +57,7 @@ struct watched_thread {
     _Atomic uint32_t wish;
     _Atomic uint32_t named; /* the thread whose name stands here */
     char name[16];
-    _Alignas(8) _Atomic uint64_t sleeping_ns, io_ns, stopped_ns;
+    _Alignas(8) _Atomic uint64_t awake_ns, sleeping_ns, io_ns, stopped_ns;
     _Alignas(8) _Atomic uint64_t awake_at_ns, asleep_at_ns; /* the last look that found it so */
 };
 

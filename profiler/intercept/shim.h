@@ -32,7 +32,8 @@ static inline bool shim_is_opencl_name(const char *name)
 /* Of liboclap-dl.so, for a process that has opened it with RTLD_GLOBAL, too late to preload it. */
 OCLAP_API void oclap_shim_enter(void);
 
-/* Of liboclap-dl.so: os_confinement as it was at the last exec, or -1 if it came too late to see. */
+/* Of liboclap-dl.so: os_confinement as it was at the last exec, or -1 if it came too late to see.
+ */
 OCLAP_API int oclap_shim_inherited_filters(void);
 
 /*

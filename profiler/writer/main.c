@@ -97,6 +97,7 @@ int main(int argc, char **argv)
     plan = pool->plan;
     os_mark_at_death(&pool->life);
     setsid();
+    os_wake_on_time();
     if (chdir("/") || dup2(STDIN_FILENO, STDERR_FILENO) < 0)
         return 1;
 

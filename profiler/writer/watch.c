@@ -17,24 +17,54 @@ struct look {
 _Static_assert(sizeof((struct watched_thread *)0)->name == OS_THREAD_NAME_BYTES, "a name fits");
 
 /*
+ * A thread that is ready but has no processor is at the end of a sleep, or in the midst of work,
+ * by how it last left one. Where it has both slept and been preempted since the last look, only
+ * that the writer has taken its place speaks for either.
+ */
+enum doing { WORKING, WAKING, UNCLEAR };
+
+static enum doing ready_for(const struct os_thread_look *seen, const struct os_thread_look *before)
+{
+    uint64_t left = seen->sleeps + seen->preemptions;
+    if (!left || seen->times.turns != left)
+        return WORKING;
+    if (seen->preemptions == before->preemptions && seen->sleeps != before->sleeps)
+        return WAKING;
+    if (seen->preemptions == before->preemptions)
+        return before->state == OS_THREAD_OTHER ? WORKING : WAKING;
+    return seen->sleeps == before->sleeps ? WORKING : UNCLEAR;
+}
+
+/*
  * Where the writer has had to wait for the thread's own processor, the moment of the look is no
  * matter of chance. If the thread has run meanwhile, it was awake when the look was due, however it
  * is found. If not, the writer may have come on just because the thread woke up.
  */
 static void look_at(struct watched_thread *thread, uint32_t pid, uint32_t tid, struct look look,
-                    uint64_t *running_ns)
+                    struct os_thread_look *last)
 {
-    uint64_t now = now_ns(), ran_before = *running_ns;
-    enum os_thread_state state = os_thread_state(pid, tid, thread->wish == WATCH_IO);
-    *running_ns = os_thread_times(pid, tid).running_ns;
-    bool held_up = look.late >= LATE_NS && os_thread_shares_processor(pid, tid);
-    if (held_up && *running_ns - ran_before >= look.late) {
+    uint64_t now = now_ns();
+    struct os_thread_look seen = os_thread_look(pid, tid, thread->wish == WATCH_IO), before = *last;
+    enum doing doing = seen.state == OS_THREAD_OTHER ? ready_for(&seen, &before) : WORKING;
+    if (doing == WAKING)
+        seen.state = OS_THREAD_SLEEPING;
+    *last = seen;
+    enum os_thread_state state = seen.state;
+    bool shares =
+        (look.late >= LATE_NS || doing == UNCLEAR) && os_thread_shares_processor(pid, tid);
+    bool held_up = look.late >= LATE_NS && shares;
+    if (held_up && seen.times.running_ns - before.times.running_ns >= look.late &&
+        os_thread_off_for_ns(pid, tid) < look.late) {
+        thread->awake_ns += look.passed;
         thread->awake_at_ns = look.due;
         return;
     }
     if (state == OS_THREAD_OTHER) {
-        if (!held_up)
+        if (!held_up &&
+            (doing == WORKING || (shares && os_thread_off_for_ns(pid, tid) < LATE_NS))) {
+            thread->awake_ns += look.passed;
             thread->awake_at_ns = now;
+        }
         return;
     }
     *(state == OS_THREAD_SLEEPING ? &thread->sleeping_ns
@@ -54,7 +84,8 @@ static uint64_t time_queued(void)
 
 void watch_threads(struct pool_watch *watch, uint32_t pid, uint64_t due)
 {
-    static uint64_t last_due, allowed, running_ns[WATCHED_THREADS];
+    static uint64_t last_due, allowed;
+    static struct os_thread_look last[WATCHED_THREADS];
     uint64_t now = now_ns(), began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     bool looks = now >= due && now >= allowed;
     uint64_t queued = looks ? time_queued() : 0;
@@ -68,7 +99,7 @@ void watch_threads(struct pool_watch *watch, uint32_t pid, uint64_t due)
             thread->named = tid;
         }
         if (tid && looks && thread->wish != WATCH_NAME)
-            look_at(thread, pid, tid, look, &running_ns[i]);
+            look_at(thread, pid, tid, look, &last[i]);
     }
     if (looks) {
         last_due = due;

@@ -66,6 +66,30 @@ TEST(the_recorders_collecting_is_not_the_hosts_work)
     assert_null(finding("starved-device"));
 }
 
+/* The writer has missed the first `unseen` gaps. */
+static void begin_unseen(int unseen, enum trace_thread_state later)
+{
+    start();
+    for (int i = 0; i < FRAMES; i++) {
+        KERNEL("a", 5 * MS, .global = 64 * (i + 1));
+        READ(10 * US);
+        spend(i < unseen ? THREAD_UNSEEN : later, MS);
+    }
+}
+
+TEST(gaps_that_the_writer_missed_are_like_the_later_ones)
+{
+    begin_unseen(FRAMES / 2, THREAD_SLEEPING);
+    assert_in_range(analyse()->devices.at->idle[IDLE_ASLEEP], (FRAMES - 2) * MS, FRAMES * MS);
+    assert_null(finding("starved-device"));
+    begin_unseen(FRAMES / 2, THREAD_RUNNING);
+    analyse();
+    assert_contains(finding("starved-device")->message, "1.00 ms at a time, 39 times");
+    begin_unseen(FRAMES, THREAD_RUNNING);
+    analyse();
+    assert_null(finding("starved-device"));
+}
+
 TEST(a_host_that_sleeps_or_is_stopped_does_not_compute)
 {
     for (enum trace_thread_state state = THREAD_SLEEPING; state <= THREAD_STOPPED; state++) {
@@ -557,6 +581,7 @@ int main(void)
         cmocka_unit_test(work_after_a_callback_is_not_taken_for_the_sleep_before_it),
         cmocka_unit_test(the_read_that_ends_a_loop_and_set_up_go_on_blocking),
         cmocka_unit_test(the_recorders_collecting_is_not_the_hosts_work),
+        cmocka_unit_test(gaps_that_the_writer_missed_are_like_the_later_ones),
         cmocka_unit_test(a_remedy_names_each_line_to_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,6 +182,60 @@ static void sleeps_that_fall_between_the_writer_s_looks_still_count(void **state
     try_ever_longer(naps_are_told_from_work);
 }
 
+/* How much of the time before these launches, every `step`th from the first, counts as sleep. */
+static double share_asleep(size_t first, size_t step)
+{
+    const struct trace *trace = rig.trace;
+    const struct trace_sample *sample = trace->samples.at, *last = sample + trace->samples.count;
+    double asleep = 0, known = 0;
+    for (size_t i = first; i < trace->commands.count; i += step) {
+        int64_t from = trace->commands.at[i - 1].enqueued, to = trace->commands.at[i].enqueued;
+        known += (double)(to - from);
+        for (; sample < last && sample->time <= to; sample++) {
+            asleep += sample->time > from && sample->state == THREAD_SLEEPING ? sample->ns : 0;
+            known -= sample->time > from && sample->state == THREAD_UNSEEN ? sample->ns : 0;
+        }
+    }
+    return asleep / known;
+}
+
+static void spin_us(uint64_t us)
+{
+    for (uint64_t end = now_ns() + 1000 * us; now_ns() < end;)
+        continue;
+}
+
+static void a_nap_and_work_of_one_length_are_kept_apart(void **state)
+{
+    (void)state;
+    begin(false);
+    for (int i = 0; i < 400; i++) {
+        usleep(800);
+        launch("b", 1);
+        spin_us(900);
+        launch("a", 1);
+    }
+    end();
+    assert_true(share_asleep(1, 2) > 0.7 && share_asleep(2, 2) < 0.2);
+}
+
+static void a_thread_that_has_just_woken_has_not_worked(void **state)
+{
+    (void)state;
+    cpu_set_t all, one = {0};
+    sched_getaffinity(0, sizeof all, &all);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one); /* so the writer wakes it, and keeps it waiting */
+    begin(false);
+    for (int i = 0; i < 2000; i++) {
+        usleep(250);
+        launch("a", 1);
+    }
+    sched_setaffinity(0, sizeof all, &all);
+    end();
+    assert_true(share_asleep(1, 1) > 0.85);
+}
+
 static void *launch_under_a_name(void *ms)
 {
     pthread_setname_np(pthread_self(), "feeder");
@@ -260,6 +315,8 @@ int main(void)
         RIG_TEST(sleep_is_told_from_io),
         RIG_TEST(without_stacks_sleep_and_a_stop_are_still_known),
         RIG_TEST(sleeps_that_fall_between_the_writer_s_looks_still_count),
+        RIG_TEST(a_nap_and_work_of_one_length_are_kept_apart),
+        RIG_TEST(a_thread_that_has_just_woken_has_not_worked),
         RIG_TEST(a_later_thread_has_its_name),
         RIG_TEST(the_program_gets_no_signal_and_no_eintr),
         RIG_TEST(setuid_still_reaches_every_thread),

@@ -14,6 +14,9 @@
 #include <math.h>
 #include <string.h>
 
+/* The recorder does not look into shorter absences. */
+#define SHORTEST_SEEN (250 * US)
+
 /* The first of a thread's samples that ends after `time`. */
 static uint32_t first_after(const struct trace *trace, struct groups samples, uint32_t thread,
                             int64_t time)
@@ -62,7 +65,7 @@ static int64_t end_of(const struct graph *graph, const struct gap *gap,
 
 /* Returns how long the thread ran in the part of the gap that its samples span. */
 static int64_t study_gap(struct scratch *scratch, struct host_time *host, struct groups samples,
-                         uint32_t index)
+                         uint32_t index, int64_t *unseen_ns)
 {
     const struct trace *trace = host->graph->trace;
     const struct gap *gap = &host->gaps.at[index];
@@ -93,6 +96,7 @@ static int64_t study_gap(struct scratch *scratch, struct host_time *host, struct
         if (off[state])
             add_piece(scratch, host, index, TRACE_NONE, state, off[state]);
     length -= host->collecting_ns[index] = off[THREAD_COLLECTING];
+    length -= *unseen_ns = off[THREAD_UNSEEN];
     host->working_ns[index] = length - off[THREAD_SLEEPING] - off[THREAD_STOPPED];
     host->off_ns[index] = length - left - off[THREAD_PREEMPTED];
     if (!stacks || first == end)
@@ -100,6 +104,51 @@ static int64_t study_gap(struct scratch *scratch, struct host_time *host, struct
     const struct trace_sample *earliest = &trace->samples.at[samples.items[first]];
     return most(0, left - most(0, earliest->time - earliest->ns - gap->from) -
                        most(0, gap->to - trace->samples.at[samples.items[end - 1]].time));
+}
+
+static uint64_t place_of(const struct trace *trace, const struct gap *gap)
+{
+    const char *names[] = {gap->before == TRACE_NONE ? NULL : site_of(trace, gap->before)->name,
+                           gap->after == TRACE_NONE ? NULL : site_of(trace, gap->after)->name};
+    return hash_bytes(names, sizeof names, 0);
+}
+
+/*
+ * The first short gaps at a place pass before the writer has seen what the thread does there. They
+ * are like the later ones. Where there are none, nothing says that the thread worked.
+ */
+static void fill_in_unseen(struct scratch *scratch, struct host_time *host,
+                           const int64_t *unseen_ns)
+{
+    const struct trace *trace = host->graph->trace;
+    struct map *numbers = scratch_map(scratch);
+    size_t wanted = 0;
+    for (size_t i = 0; i < host->gaps.count; i++)
+        wanted += unseen_ns[i] != 0;
+    if (!wanted)
+        return;
+    struct seen {
+        double count, off;
+    } *places = NEW(scratch, FOR_STEP, struct seen, wanted);
+    for (size_t i = 0; i < host->gaps.count; i++)
+        if (unseen_ns[i])
+            scratch_number(scratch, numbers, place_of(trace, &host->gaps.at[i]));
+    for (size_t i = 0; i < host->gaps.count; i++) {
+        int64_t length = host->working_ns[i] + host->off_ns[i];
+        uint64_t number = map_get(numbers, place_of(trace, &host->gaps.at[i]));
+        if (number && !unseen_ns[i] && length >= SHORTEST_SEEN) {
+            places[number - 1].count++;
+            places[number - 1].off += (double)host->off_ns[i] / (double)length;
+        }
+    }
+    for (size_t i = 0; i < host->gaps.count; i++) {
+        if (!unseen_ns[i])
+            continue;
+        struct seen seen = places[map_get(numbers, place_of(trace, &host->gaps.at[i])) - 1];
+        int64_t off = time_from((double)unseen_ns[i] * share_of(seen.off, seen.count));
+        host->off_ns[i] += off;
+        host->working_ns[i] += seen.count ? unseen_ns[i] - off : 0;
+    }
 }
 
 struct host_time measure_host_time(struct scratch *scratch, const struct graph *graph,
@@ -118,8 +167,10 @@ struct host_time measure_host_time(struct scratch *scratch, const struct graph *
     struct groups samples =
         scratch_group(scratch, threads, trace->samples.count, trace->threads.count);
     double ran = 0, sampled = 0, preempted = 0, count = 0;
+    int64_t *unseen_ns = NEW(scratch, FOR_STEP, int64_t, gaps.count);
     for (uint32_t i = 0; i < gaps.count; i++)
-        ran += (double)study_gap(scratch, &host, samples, i);
+        ran += (double)study_gap(scratch, &host, samples, i, &unseen_ns[i]);
+    fill_in_unseen(scratch, &host, unseen_ns);
     for (size_t i = 0; i < host.pieces.count; i++) {
         const struct host_piece *piece = &host.pieces.at[i];
         sampled += piece->state == THREAD_RUNNING ? (double)piece->ns : 0;

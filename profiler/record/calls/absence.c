@@ -24,6 +24,7 @@ static struct reading read_clocks(const struct thread *thread)
                               .ns = now_ns()};
     const struct watched_thread *watched = thread_watched(thread);
     if (watched) {
+        reading.awake_ns = watched->awake_ns;
         reading.sleeping_ns = watched->sleeping_ns;
         reading.io_ns = watched->io_ns;
         reading.stopped_ns = watched->stopped_ns;
@@ -139,6 +140,26 @@ static uint64_t measure_time_off(const struct reading *from, const struct readin
     return from->ns > to->ns || ran > passed || passed - ran < SHORTEST_NS ? 0 : passed - ran;
 }
 
+static bool estimate_time_off(struct thread *thread, const struct reading *from,
+                              const struct reading *to, uint64_t *off)
+{
+    struct absence *absence = &thread->calls.absence;
+    const struct site *site = thread->calls.sites.last;
+    uint64_t counted = to->sleeping_ns + to->io_ns + to->stopped_ns - from->sleeping_ns -
+                       from->io_ns - from->stopped_ns;
+    bool fresh = from->ns + LONG_ABSENCE_NS > absence->left_ns;
+    struct absence_facts facts = {.from_ns = absence->left_ns,
+                                  .to_ns = least(to->ns, thread->now),
+                                  .awake_at_ns = thread->watched->awake_at_ns,
+                                  .asleep_at_ns = thread->watched->asleep_at_ns,
+                                  .counted_ns = counted,
+                                  .looked_ns = fresh ? counted + to->awake_ns - from->awake_ns : 0,
+                                  .command = thread->next_command,
+                                  .op = site ? site->fields[SITE_OP] : 0,
+                                  .name = site ? site->fields[SITE_NAME] : 0};
+    return sleep_estimate(&absence->history, &facts, off);
+}
+
 /* The writer looks only now and then, so a wait that it missed is taken to be like the last. */
 static void write_time_off(struct thread *thread, const struct reading *from,
                            const struct reading *to)
@@ -149,9 +170,12 @@ static void write_time_off(struct thread *thread, const struct reading *from,
         return;
     uint64_t sleeping = to->sleeping_ns - from->sleeping_ns, io = to->io_ns - from->io_ns;
     uint64_t stopped = to->stopped_ns - from->stopped_ns;
-    uint64_t off = session.wary ? sleep_estimate(&absence->history, thread->watched,
-                                                 absence->left_ns, end, sleeping + io + stopped)
-                                : least(measure_time_off(from, to), end - absence->left_ns);
+    uint64_t off = least(measure_time_off(from, to), end - absence->left_ns);
+    if (session.wary && !estimate_time_off(thread, from, to, &off)) {
+        if (!session.stacks)
+            write_sample(thread, end, end - absence->left_ns, THREAD_UNSEEN, 0);
+        return;
+    }
     if (!session.wary && to->time.sleeps == from->time.sleeps) {
         write_sample(thread, end, off, THREAD_PREEMPTED, 0);
         return;

@@ -14,7 +14,7 @@ enum { SAMPLE_WORDS = 1 << 17, SAMPLE_KEYS = 1024 };
 struct reading {
     uint64_t ns;
     struct thread_time time;
-    uint64_t sleeping_ns, io_ns, stopped_ns;
+    uint64_t awake_ns, sleeping_ns, io_ns, stopped_ns;
 };
 
 struct sample {
