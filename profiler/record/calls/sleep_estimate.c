@@ -82,7 +82,8 @@ bool sleep_estimate(struct sleep_history *history, const struct absence_facts *f
     if (share->count < TRUSTED && (share->awake_count || !share->count))
         return looked;
     /* Even a thread that only sleeps is found awake now and then. */
-    uint64_t usual = share->awake_count < 2 ? length : (uint64_t)((double)length * share->asleep);
+    bool stray = share->awake_count < 2 && share->count >= REMEMBERED / 2;
+    uint64_t usual = stray ? length : (uint64_t)((double)length * share->asleep);
     *slept_ns = !looked                           ? usual
                 : usual > seen + BETWEEN_LOOKS_NS ? seen + BETWEEN_LOOKS_NS
                 : usual + BETWEEN_LOOKS_NS < seen ? seen - BETWEEN_LOOKS_NS
