@@ -214,7 +214,7 @@ static void find_origin(struct reading *job)
         if (start > 0 && (!origin || start < origin))
             origin = start;
     }
-    trace->origin_unix_ns = origin;
+    trace->origin_unix_ns = at_most((uint64_t)origin, INT64_MAX / 2); /* times are added to it */
 }
 
 static void find_wall_time(struct trace *trace, const struct whole *whole)
