@@ -30,10 +30,10 @@ test_reductions_and_prefix_sums_compile_for_32_bits() {
     compiles kernels/reduce.cl T=float COMBINE=add IDENTITY=0 GROUP=256 LOADS=4 WIDTH=4
     compiles kernels/scan.cl T=float SIZE=4 GROUP=128 BYTES=64 CHAINED=0
     compiles kernels/scan.cl T=float SIZE=4 GROUP=1
-    for group in 1 256; do
-        compiles kernels/axis.cl T=float A=float ORDER=1 INDEX=1 KEEP_NANS=0 DOT=0 LANES=64 \
-            GROUP=$group
-    done
+    local argmax=(T=float A=float ORDER=1 BETTER=fmax IDENTITY=NAN INDEX=1 KEEP_NANS=0 DOT=0)
+    compiles kernels/axis.cl "${argmax[@]}" GROUP=1 LANES=64
+    compiles kernels/axis.cl "${argmax[@]}" GROUP=256 LOADS=8 ACROSS=0 WIDTH=1
+    compiles kernels/axis.cl "${argmax[@]}" GROUP=256 LOADS=8 ACROSS=1 WIDTH=4
 }
 
 test_fourier_transforms_compile_for_32_bits() {
