@@ -7,9 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,6 +66,19 @@ IN_CHILD static int go_between(void *argument)
     return error;
 }
 
+/* Runs a function in a child that shares our memory. Gives its result, or an errno value. */
+static int in_child(int (*function)(void *), void *argument, char *stack)
+{
+    /* A child that sends no signal is hidden from `wait`. qemu-user has no such children. */
+    int pid = clone(function, stack, CLONE_VM | CLONE_VFORK, argument), status = 0;
+    if (pid < 0 && errno == EINVAL)
+        pid = clone(function, stack, CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+    if (pid < 0)
+        return errno;
+    syscall(SYS_wait4, pid, &status, __WALL, NULL);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
 static int start_as_orphan(struct launch *launch)
 {
     /* A subreaper would get the orphan back, so it gives that up for a moment. */
@@ -70,14 +86,7 @@ static int start_as_orphan(struct launch *launch)
     prctl(PR_GET_CHILD_SUBREAPER, &adopts);
     if (adopts)
         prctl(PR_SET_CHILD_SUBREAPER, 0);
-    char *stack = launch->stacks[0] + STACK_BYTES;
-    /* A child that sends no signal is hidden from `wait`. qemu-user has no such children. */
-    int pid = clone(go_between, stack, CLONE_VM | CLONE_VFORK, launch), status = 0;
-    if (pid < 0 && errno == EINVAL)
-        pid = clone(go_between, stack, CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
-    int error = pid < 0 ? errno : 0;
-    if (pid > 0 && syscall(SYS_wait4, pid, &status, __WALL, NULL) == pid)
-        error = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+    int error = in_child(go_between, launch, launch->stacks[0] + STACK_BYTES);
     if (adopts)
         os_adopt_orphans();
     return error;
@@ -165,4 +174,28 @@ int os_start_unseen(const char *path, char *const arguments[])
     os_restore_signals(&signals);
     free(launch);
     return error;
+}
+
+/* The calls are such that they fail, if they return. A limit of 1 stops piped core dumps too. */
+IN_CHILD static int try_calls(void *unused)
+{
+    (void)unused;
+    int adopts;
+    syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
+    syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, &adopts);
+    syscall(SYS_shmget, IPC_PRIVATE, 0L, 0);
+    syscall(SYS_shmat, -1, NULL, 0);
+    syscall(SYS_shmctl, -1, IPC_RMID, NULL);
+    syscall(SYS_shmdt, NULL);
+    return 0;
+}
+
+bool os_helper_is_forbidden(void)
+{
+    char *stack = malloc(STACK_BYTES);
+    sigset_t signals = os_block_signals();
+    bool forbidden = stack && in_child(try_calls, NULL, stack + STACK_BYTES) == EPERM;
+    os_restore_signals(&signals);
+    free(stack);
+    return forbidden;
 }

@@ -2,6 +2,8 @@
 #ifndef BASE_OS_UNSEEN_H
 #define BASE_OS_UNSEEN_H
 
+#include <stdbool.h>
+
 /*
  * Starts a program so that this process notices nothing: no child, no signal, no descriptor and no
  * fork handler. The program has no environment, all signals blocked, and no descriptor but 0 and 1.
@@ -9,5 +11,11 @@
  * one caller at a time.
  */
 int os_start_unseen(const char *path, char *const arguments[]);
+
+/*
+ * Tells whether a seccomp filter would kill this process for starting such a program, or for
+ * sharing memory with it. A child tries, and dies in our place.
+ */
+bool os_helper_is_forbidden(void);
 
 #endif

@@ -39,8 +39,8 @@ static const struct reason {
     {STOP_SECOND_LIBRARY, EBUSY,
      "it works through two OpenCL libraries, and only the first is seen"},
     {STOP_CONFINED, EPERM,
-     "it took on a seccomp filter before recording began, which might kill it for starting the "
-     "writer; install the filter after the first OpenCL call, or before `oclap run`"},
+     "its seccomp filter might kill it for starting the writer; install the filter after the first "
+     "OpenCL call, or before `oclap run` and with System V shared memory allowed"},
     {E2BIG, E2BIG, "it used more than 4 million different names, regions and stacks"},
     {ESTALE, ESTALE, "its file was replaced"},
 };

@@ -3,7 +3,8 @@
  * thread that has made no call so far as well. HOW is threads, files, links, all, user,
  * root, memory, user-first, filter-first or reaper.
  *
- * confined_app exec COMMAND... runs a command under a filter like a container's.
+ * confined_app exec COMMAND... runs a command under a filter like a container's. That of
+ * exec-unshared forbids shared memory too.
  */
 #include "test/wrap/filter.h"
 
@@ -61,7 +62,9 @@ int main(int argc, char **argv)
         forbid(SYS_execve, SYS_socket);
         forbid(SYS_shmget, SYS_shmctl);
     }
-    if (strcmp(how, "exec") == 0) {
+    if (strcmp(how, "exec-unshared") == 0)
+        forbid(SYS_shmat, SYS_shmctl);
+    if (strncmp(how, "exec", 4) == 0) {
         forbid(SYS_reboot, SYS_swapoff);
         return execvp(argv[2], argv + 2);
     }

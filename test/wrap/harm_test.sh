@@ -53,7 +53,7 @@ test_a_program_that_confines_itself_before_it_uses_opencl_is_left_alone_and_repo
     for way in layer shim; do
         wrap 0 --attach "$way" -- "$confined" filter-first
         equal "$(<out)" "$(<bare)"
-        contains "$(<err)" "(confined_app) was not recorded, or not to its end: it took on a seccomp"
+        contains "$(<err)" "(confined_app) was not recorded, or not to its end: its seccomp filter"
         equal "$(warnings)" process-missing
     done
 }
@@ -71,6 +71,17 @@ test_a_filter_from_a_container_or_a_wrapper_is_no_obstacle() {
     oclap report --json r.oclap >report.json
     equal "$(total timed bump) $(warnings)" "20000 "
     OCLAP_OUTPUT=r exits 0 "$confined" exec "$own" launch=5
+}
+
+test_an_inherited_filter_that_forbids_shared_memory_costs_only_the_recording() {
+    skip_if_sanitized
+    "$confined" exec-unshared true || skip "no seccomp here"
+    ulimit -c "$(ulimit -Hc)"
+    wrap 0 -- "$confined" exec-unshared "$steps" launch=5
+    equal "$(warnings)" process-missing
+    exits 0 "$confined" exec-unshared oclap run -q -f -o r.oclap "$steps" launch=5
+    contains "$(<err)" "its seccomp filter"
+    [[ $(ls) != *core* ]]
 }
 
 test_a_temporary_recording_goes_however_the_program_leaves() {

@@ -5,6 +5,7 @@
 #include "base/os/confinement.h"
 #include "base/os/library.h"
 #include "base/os/program.h"
+#include "base/os/unseen.h"
 #include "profiler/format/origin.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ static bool has_own_filter(bool under_run)
 
 bool confined_declines(const struct settings *settings)
 {
-    if (!has_own_filter(settings->under_run))
+    if (!has_own_filter(settings->under_run) && !(os_confinement() && os_helper_is_forbidden()))
         return false;
     if (settings->under_run) {
         struct stop_notice notice = {.run = settings->run, .pid = (uint32_t)os_pid_from_file()};
