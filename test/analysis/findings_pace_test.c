@@ -90,6 +90,24 @@ TEST(gaps_that_the_writer_missed_are_like_the_later_ones)
     assert_null(finding("starved-device"));
 }
 
+TEST(work_beside_an_estimated_sleep_is_called_an_estimate)
+{
+    for (int estimated = 0; estimated < 2; estimated++) {
+        start();
+        for (int i = 0; i < FRAMES; i++) {
+            KERNEL("a", 5 * MS, .global = 64 * (i + 1));
+            READ(10 * US);
+            spend(THREAD_RUNNING, 2 * MS);
+            doze(6 * MS, estimated ? 8 * MS : 0);
+        }
+        analyse();
+        /* 39 gaps of 8 ms get 62.4 looks, of which a quarter find work. */
+        const char *doubt = strstr(finding("starved-device")->message, "estimates, within");
+        assert_string_equal(doubt ? doubt : "",
+                            estimated ? "estimates, within 44%; --stacks measures them." : "");
+    }
+}
+
 TEST(a_host_that_sleeps_or_is_stopped_does_not_compute)
 {
     for (enum trace_thread_state state = THREAD_SLEEPING; state <= THREAD_STOPPED; state++) {
@@ -582,6 +600,7 @@ int main(void)
         cmocka_unit_test(the_read_that_ends_a_loop_and_set_up_go_on_blocking),
         cmocka_unit_test(the_recorders_collecting_is_not_the_hosts_work),
         cmocka_unit_test(gaps_that_the_writer_missed_are_like_the_later_ones),
+        cmocka_unit_test(work_beside_an_estimated_sleep_is_called_an_estimate),
         cmocka_unit_test(a_remedy_names_each_line_to_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

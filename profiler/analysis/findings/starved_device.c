@@ -1,6 +1,9 @@
 /* The device idles at the same place again and again, while the host works. */
 #include "base/hash.h"
 #include "profiler/analysis/findings/review.h"
+#include "profiler/format/pool.h"
+
+#include <math.h>
 
 /* Shorter gaps are the ordinary cost of enqueueing. */
 #define STARVING (100 * US)
@@ -112,6 +115,22 @@ static const char *say_functions(const struct review *review, const bool *chosen
                say_in_function(review->scratch, top[1]));
 }
 
+/*
+ * Where gaps hold both work and estimated sleep, the work is a share of the writer's looks. That is
+ * binomial, and this gives two standard errors.
+ */
+static const char *say_doubt(const struct review *review, double working_ns, double off_ns)
+{
+    double looks = (working_ns + off_ns) / (double)(POOL_ROUND_MS * MS);
+    double error = 2 * sqrt(off_ns / working_ns / looks);
+    return review->host->estimated && error > 0.1
+               ? say(review->scratch,
+                     " The host also sleeps there, so these times are estimates, within %.0f%%; "
+                     "--stacks measures them.",
+                     100 * error)
+               : "";
+}
+
 static int by_time(const void *left, const void *right)
 {
     return COMPARE(((const struct moved_work *)left)->from,
@@ -155,7 +174,7 @@ static void advise(const struct review *review, const struct starvation *all,
     struct moved_work *cuts = NEW(scratch, FOR_STEP, struct moved_work, review->gaps.count);
     struct change overlap = {.moved = moves}, removal = {.moved = cuts};
     bool *chosen = NEW(scratch, FOR_STEP, bool, review->analysis->gaps.count);
-    int64_t total = 0;
+    int64_t total = 0, off = 0;
     /* Devices starve at the same time, so their gaps do not add up. */
     for (size_t i = 0; i < review->gaps.count; i++) {
         uint32_t index = review->gaps.at[i];
@@ -173,6 +192,7 @@ static void advise(const struct review *review, const struct starvation *all,
         move.wait = TRACE_NONE;
         cuts[removal.moved_count++] = move;
         add_time(&total, move.ns);
+        add_time(&off, review->host->off_ns[index]);
     }
     sort(moves, overlap.moved_count, sizeof *moves, by_time);
     sort(cuts, removal.moved_count, sizeof *cuts, by_time);
@@ -186,7 +206,7 @@ static void advise(const struct review *review, const struct starvation *all,
     const char *message =
         say(scratch,
             "The device idles for %s at a time, %s times, while the host %s%s: after %s and before "
-            "%s.%s%s",
+            "%s.%s%s%s",
             show_time((double)worst->total_ns / (double)worst->count).text,
             show_count(worst->count).text,
             review->process->lacks & FACT_ACCESSES ? "computes or sleeps" : "computes",
@@ -194,7 +214,8 @@ static void advise(const struct review *review, const struct starvation *all,
             say_command(review, example->before), say_command(review, example->after), functions,
             total > worst->total_ns ? say(scratch, " Other such gaps add %s.",
                                           show_time((double)(total - worst->total_ns)).text)
-                                    : "");
+                                    : "",
+            say_doubt(review, (double)total, (double)off));
     const char *remedy =
         overlaps
             ? "Where that work does not need the result before it, do it while the device runs: "

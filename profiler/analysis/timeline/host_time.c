@@ -81,6 +81,7 @@ static int64_t study_gap(struct scratch *scratch, struct host_time *host, struct
             shared = most(0, least(shared, left));
             off[sample->state] += shared;
             left -= shared;
+            host->estimated |= sample->away_ns > 0;
         } else if (stacks && sample->time <= gap->to) {
             add_piece(scratch, host, index, sample->stack, THREAD_RUNNING,
                       least(sample->ns, SECOND));

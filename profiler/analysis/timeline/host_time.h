@@ -14,6 +14,7 @@ struct host_time {
      * long it did not run at all. Where there are no samples, it ran. */
     int64_t *working_ns, *off_ns;
     int64_t *collecting_ns;    /* the recorder's part, which is in neither */
+    bool estimated;            /* some sleeps are known from the writer's looks alone */
     struct host_pieces pieces; /* they outlast the step */
 };
 
