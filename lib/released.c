@@ -136,14 +136,15 @@ static bool ends_a_free_block(const uint32_t *word)
 static bool looks_alive(const oclap_context *ctx, enum kind kind, const void *handle)
 {
     uintptr_t table;
-    uint32_t count = 1;
+    size_t count = 1;
     os_peek(handle, &table, sizeof table);
     uint64_t word = counter_of(table, kind);
     if (word && word != NOWHERE) {
         const uint32_t *counter = (const uint32_t *)handle - BEFORE + word - 1;
         if (ends_a_free_block(counter))
             return false;
-        os_peek(counter, &count, sizeof count);
+        /* rusticl's is a size_t, where malloc keeps a link whose lower half may be small. */
+        os_peek(counter, &count, word <= BEFORE ? sizeof count : sizeof *counter);
     }
     return (counter_of(table, RULE) || (ctx && table == *(const uintptr_t *)ctx->context)) &&
            count - 1 < PLAUSIBLE;
