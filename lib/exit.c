@@ -7,15 +7,25 @@
 #include "base/os/thread.h"
 #include "lib/internal.h"
 
-enum { PATIENCE_MS = 10000 };
+#include <limits.h>
+
+enum { PATIENCE_MS = 10000, STEP_MS = 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map contexts;
 static _Atomic size_t count;
 static _Thread_local bool exiting;
 
-static void *finish_all(void *unused)
+/* Moves on by one at a time. */
+enum { WORKING, EXITING, FINISHED };
+static _Atomic uint32_t stage;
+static _Atomic bool has_finisher;
+
+static void *finish_all_at_exit(void *unused)
 {
+    os_thread_rename("oclap-exit");
+    while (stage == WORKING)
+        os_wait(&stage, WORKING, UINT_MAX);
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < contexts.capacity; i++) {
         oclap_context *ctx = POINTER(contexts.slots[i].key);
@@ -23,17 +33,20 @@ static void *finish_all(void *unused)
             oclap_finish(ctx);
     }
     pthread_mutex_unlock(&lock);
+    os_ring(&stage);
     return unused;
 }
 
 /* Another thread waits, because exit() may come from a signal handler, or amid endless work. */
 static void before_exit(void *unused)
 {
-    pthread_t thread;
+    (void)unused;
     exiting = true;
-    if (count == 0 || forked_from_opencl() || pthread_create(&thread, NULL, finish_all, unused))
+    if (count == 0 || !has_finisher || forked_from_opencl())
         return;
-    os_thread_join_within(thread, PATIENCE_MS);
+    os_ring(&stage);
+    for (int waited = 0; stage != FINISHED && waited < PATIENCE_MS; waited += STEP_MS)
+        os_wait(&stage, EXITING, STEP_MS);
 }
 
 __attribute__((constructor)) static void watch_for_exit(void)
@@ -44,6 +57,9 @@ __attribute__((constructor)) static void watch_for_exit(void)
 void finish_at_exit(oclap_context *ctx, bool wanted)
 {
     pthread_mutex_lock(&lock);
+    /* Now, since by its end a program may have forbidden itself new threads. */
+    if (wanted && !has_finisher)
+        has_finisher = os_thread_start(finish_all_at_exit, NULL);
     map_put(&contexts, KEY(ctx), wanted);
     count = contexts.count;
     if (!contexts.count)

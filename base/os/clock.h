@@ -17,11 +17,4 @@ static inline uint64_t now_ns(void)
     return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* For the timed waits of pthreads. */
-static inline struct timespec deadline_in(uint64_t ms)
-{
-    uint64_t then = clock_ns(CLOCK_REALTIME) + ms * 1000000u;
-    return (struct timespec){(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
-}
-
 #endif

@@ -1,12 +1,11 @@
 /* Threads and futexes on Linux. */
 #include "base/os/thread.h"
 
-#include "base/os/clock.h"
-
 #include <errno.h>
 #include <limits.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_TRYLOCK_PI_PRIVATE = 128 | 8 };
@@ -34,12 +33,6 @@ bool os_thread_start(void *(*work)(void *), void *argument)
     if (started)
         pthread_detach(thread);
     return started;
-}
-
-void os_thread_join_within(pthread_t thread, unsigned ms)
-{
-    struct timespec deadline = deadline_in(ms);
-    pthread_timedjoin_np(thread, NULL, &deadline);
 }
 
 /* The C library knows it, and Linux makes the number of the thread's clock from it. */

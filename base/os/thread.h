@@ -15,9 +15,6 @@ void os_restore_signals(const sigset_t *before);
 /* Starts a detached thread that takes no signals. */
 bool os_thread_start(void *(*work)(void *), void *argument);
 
-/* Waits for a thread to end, or gives up. */
-void os_thread_join_within(pthread_t thread, unsigned ms);
-
 /* The calling thread's number, as debuggers show it, and its name. */
 enum { OS_THREAD_NAME_BYTES = 16 };
 uint32_t os_thread_id(void);

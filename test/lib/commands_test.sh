@@ -69,4 +69,12 @@ test_each_command_is_recorded_once_under_its_name() {
     contains "$(oclap report --full run)" counter
 }
 
+test_a_program_that_forbids_itself_threads_may_leave_a_context_open() {
+    skip_if_sanitized # a sanitizer starts threads at exit
+    local status=0
+    "$build/test/lib/exit_app" confined >out || status=$?
+    ((status != 77)) || skip "no seccomp here"
+    equal "$status $(<out)" "0 2"
+}
+
 run_tests

@@ -1,7 +1,10 @@
 /*
  * Leaves a kernel that has never run to an exit handler, which is older than the driver's static
- * objects. With an argument, two kernels write past their buffer first.
+ * objects. With "overrun", two kernels write past their buffer first. With "confined", it forbids
+ * itself new threads before it returns.
  */
+#include "test/wrap/filter.h"
+
 #include <oclap.h>
 
 #include <stdlib.h>
@@ -17,11 +20,11 @@ static void close_at_exit(void)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
+    const char *mode = argc > 1 ? argv[1] : "";
     atexit(close_at_exit);
     ctx = oclap_open(NULL);
     cl_mem v = oclap_buffer(ctx, sizeof value, &value);
-    if (argc > 1) {
+    if (strcmp(mode, "overrun") == 0) {
         const char *source = "kernel void f(global float *v)\n{\n    size_t i = get_global_id(0);\n"
                              "    v[i] *= 1;\n    v[i + 1] = 0;\n}\n";
         oclap_launch(ctx, oclap_kernel(ctx, oclap_build(ctx, source, NULL), "f"), oclap_1d(1), v);
@@ -29,5 +32,7 @@ int main(int argc, char **argv)
                     1, v);
     }
     oclap_apply(ctx, oclap_elementwise(ctx, "twice", "float *v", "v[i] *= 2", NULL), 1, v);
+    if (strcmp(mode, "confined") == 0 && !oclap_finish(ctx))
+        forbid(SYS_clone, SYS_clone3);
     return oclap_read_with(ctx, OCLAP_HOW(.mode = OCLAP_ASYNC), v, 0, sizeof value, &value) != 0;
 }
