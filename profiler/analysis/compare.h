@@ -69,9 +69,10 @@ struct comparison {
     enum per per;
     double confidence; /* of the intervals: 0.95, less with few runs, and 0 where there are none */
     struct change wall, steady, total;
-    change_table regions;  /* in tree order */
-    change_table commands; /* largest first */
-    change_table renamed;  /* rows that went, each joined to one that may have taken its place */
+    struct change uncompiled; /* the wall time less compiling; only the gate reads it */
+    change_table regions;     /* in tree order */
+    change_table commands;    /* largest first */
+    change_table renamed;     /* rows that went, each joined to one that may have taken its place */
     TRACE_TABLE(const char *) notes;
 
     double gate;                      /* a fraction, or NaN for none */

@@ -71,6 +71,12 @@ test_a_slower_host_fails_the_gate_and_a_slower_start_does_not() {
     exits 0 oclap diff --fail-over 50 slow late
 }
 
+test_work_that_falls_back_to_the_host_is_not_passed() {
+    record device '*=1000' -- a:10
+    FAKE_SCRIPT='*=1000' oclap run -q -o host sh -c '"$0" a:1; sleep 1' "$app"
+    gate 2 "fewer commands and yet takes longer" device host
+}
+
 test_an_outlier_does_not_get_far_slower_runs_through() {
     oclap run -q --repeat 5 -o before "$app" a:10 host=4000 a:10
     oclap run -q --repeat 5 -o after sh -c \

@@ -52,6 +52,7 @@ static void each_row(struct comparison *c, void (*visit)(struct comparison *, st
 {
     visit(c, &c->wall);
     visit(c, &c->steady);
+    visit(c, &c->uncompiled);
     visit(c, &c->total);
     change_table *tables[] = {&c->regions, &c->commands, &c->renamed};
     for (size_t t = 0; t < sizeof tables / sizeof *tables; t++)

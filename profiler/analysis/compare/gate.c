@@ -8,6 +8,9 @@
 #define HOST_NOISE_NS 25e6
 #define REPEATED_HOST_NOISE_NS 10e6
 
+/* What starting and ending a process can vary by. */
+#define PROCESS_NOISE_NS 200e6
+
 /* The share of device time that commands with no time may newly stand for. */
 #define MOST_UNSEEN 0.01
 
@@ -101,6 +104,14 @@ static bool is_far_slower(const struct comparison *c)
     return c->steady.low > far && grown_ns > HOST_NOISE_NS;
 }
 
+/* Work that falls back to the host before the first command or after the last is in no other row.
+ */
+static bool leaves_the_device(const struct comparison *c)
+{
+    return c->per == PER_RUN && c->total.sides[AFTER].count < c->total.sides[BEFORE].count &&
+           slower_than(&c->uncompiled, c->gate, PROCESS_NOISE_NS, c->in_turns) != EVIDENCE_NONE;
+}
+
 static const char *why_unjudged(struct comparison *c)
 {
     const struct compared *before = &c->sides[BEFORE], *after = &c->sides[AFTER];
@@ -119,6 +130,11 @@ static const char *why_unjudged(struct comparison *c)
     if (is_far_slower(c))
         return "The runs after are far slower, but vary too much for a sure verdict. Record them "
                "again, or use --run.";
+    if (leaves_the_device(c))
+        return compare_say(c,
+                           "%s has fewer commands and yet takes longer, compiling aside. Has work "
+                           "fallen back to the host?",
+                           after->path);
     if (after->late_builds / after->runs > 2 * before->late_builds / before->runs + 2)
         return compare_say(c,
                            "%s builds many more programs as it runs, and their time is a matter of "

@@ -84,6 +84,19 @@ static double steady_ns(struct comparison *c, enum side side, const struct analy
     return sum;
 }
 
+/* The whole run, less all that is a matter of the driver's cache. */
+static double uncompiled_ns(const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    double ns = trace->wall_ns;
+    for (size_t i = 0; i < trace->processes.count; i++)
+        ns -= analysis->processes[i].span_ns - analysis->processes[i].active_ns;
+    for (size_t i = 0; i < trace->calls.count; i++)
+        if (trace->calls.at[i].type == CALL_BUILD)
+            ns -= trace->calls.at[i].end - trace->calls.at[i].start;
+    return ns > 1 ? ns : 1;
+}
+
 static bool add_rows(struct comparison *c, enum side side, const struct analysis *analysis,
                      struct row_numbers rows)
 {
@@ -92,6 +105,7 @@ static bool add_rows(struct comparison *c, enum side side, const struct analysis
     const struct region *root = &analysis->regions.at[ROOT];
     add(c, &c->wall, side, analysis->trace->wall_ns, NULL);
     add(c, &c->steady, side, steady_ns(c, side, analysis), NULL);
+    add(c, &c->uncompiled, side, uncompiled_ns(analysis), NULL);
     add(c, &c->total, side, root->exec_ns, &root->counts);
     for (size_t i = ROOT + 1; i < analysis->regions.count; i++) {
         const struct region *region = &analysis->regions.at[i];
