@@ -13,6 +13,8 @@ from ._native import Axis, Batch, kernels
 if TYPE_CHECKING:
     from ._wrapper import Array, Context
 
+    Axes = int | tuple[int, ...] | None
+
 REDUCTIONS = ["sum", "min", "max", "argmin", "argmax"]
 C_TYPES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint",
            "i8": "long", "u8": "ulong"}
@@ -73,6 +75,18 @@ def reduce(name: str, a: Array, axis: int | None, keepdims: bool) -> Array:
                        Axis(0, *map(math.prod, (before, along, after)), True, True),
                        a.int_ptr, out.int_ptr)
     return out
+
+
+def reduce_axes(name: str, a: Array, axes: Axes, keepdims: bool) -> Array:
+    if not isinstance(axes, tuple):
+        return reduce(name, a, axes, keepdims)
+    rank = len(a.shape)
+    chosen = sorted({axis % rank for axis in axes if -rank <= axis < rank}, reverse=True)
+    if not axes or len(chosen) != len(axes):
+        raise ValueError(f"{name}: {axes} are not different axes of the shape {a.shape}")
+    for axis in chosen:
+        a = reduce(name, a, axis, keepdims)
+    return a
 
 
 def dot(a: Array, b: Array) -> Array:

@@ -244,17 +244,17 @@ class Array(_Object):
     def __matmul__(self, other: Any) -> Array:
         return self.context.matmul(self, other)
 
-    def sum(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
-        """As in NumPy, along one axis or over all."""
-        return _operations.reduce("sum", self, axis, keepdims)
+    def sum(self, axis: _operations.Axes = None, *, keepdims: bool = False) -> Array:
+        """As in NumPy, along some axes or over all."""
+        return _operations.reduce_axes("sum", self, axis, keepdims)
 
-    def min(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
-        """As in NumPy, along one axis or over all."""
-        return _operations.reduce("min", self, axis, keepdims)
+    def min(self, axis: _operations.Axes = None, *, keepdims: bool = False) -> Array:
+        """As in NumPy, along some axes or over all."""
+        return _operations.reduce_axes("min", self, axis, keepdims)
 
-    def max(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
-        """As in NumPy, along one axis or over all."""
-        return _operations.reduce("max", self, axis, keepdims)
+    def max(self, axis: _operations.Axes = None, *, keepdims: bool = False) -> Array:
+        """As in NumPy, along some axes or over all."""
+        return _operations.reduce_axes("max", self, axis, keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
         """As in NumPy, along one axis or over all."""

@@ -237,13 +237,16 @@ def test_reductions_follow_numpy(ctx, name, dtype):
     a = np.random.default_rng(1).integers(-128, 128, (4, 50, 3)).astype(dtype)
     if dtype == "f4":
         a[1, 7, 2] = a[1, 9, 2] = np.nan
-    for axis, keepdims in itertools.product((None, 0, 1, -1), (False, True)):
+    axes = (None, 0, 1, -1) + ((-1, 0), (0, 1, 2)) * ("arg" not in name)
+    for axis, keepdims in itertools.product(axes, (False, True)):
         got, wanted = (np.asarray(getattr(each, name)(axis, keepdims=keepdims))
                        for each in (ctx.array(a), a))
         assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
         assert_array_equal(got, wanted)
     with pytest.raises(ValueError, match="no axis 3"):
         ctx.array(a).sum(3)
+    with pytest.raises(ValueError, match="not different axes"):
+        ctx.array(a).sum((2, -1))
 
 
 def test_the_other_operations_follow_numpy(ctx):
