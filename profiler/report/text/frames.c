@@ -72,13 +72,17 @@ static void put_exceptions(struct page *page)
 {
     const struct frames *frames = &page->analysis->frames;
     put_coverage(page);
-    if (frames->warm_up) {
+    if (frames->warm_up && !page->analysis->trace->from_ns) {
         size_t last = frames->warm_up - 1;
         fputs("  ", page->out);
         put_prose(page, PLAIN, 2, "Warm-up is left out above: %s%zu took %s, after %s of set-up.",
                   last ? "frames 0 to " : "frame ", last,
                   show_time((double)(frames->at[last].end - frames->at[0].start)).text,
                   show_time((double)frames->at[0].start).text);
+    } else if (frames->warm_up) {
+        fputs("  ", page->out);
+        put_prose(page, PLAIN, 2, "The figures above start with the window's frame %zu.",
+                  frames->warm_up);
     }
     bool named = frames->slowest == TRACE_NONE;
     for (size_t i = 0; i < frames->slow.count; i++)
