@@ -75,9 +75,10 @@ void find_wait_after_launch(struct review *review)
                 "result%s.%s If the waits are there to time them, read their events after that.",
                 sum.flags & FIRST_EXPOSES ? " once the transfers before them have been waited for"
                                           : "",
-                sum.flags & ORDERS ? ". Their queues do not order them, so put each one's event in "
-                                     "the next one's wait list, and call clFlush where the wait was"
-                                   : "; their in-order queue keeps them in order",
+                sum.flags & ORDERS
+                    ? ". Where their queues do not order them, put each one's event in "
+                      "the next one's wait list, and call clFlush where the wait was"
+                    : "; their in-order queue keeps them in order",
                 say_other_lines(review, &ledger, worst)),
             .saving_ns = saving,
             .evidence = {.figures = {{"waits", (int64_t)sum.count}},
