@@ -168,6 +168,12 @@ static inline bool has_idle_causes(const struct analysis *analysis)
     return !analysis->no_timeline || analysis->reconstructed;
 }
 
+/* False for a program that recorded itself, whose device may be busy when no command is seen. */
+static inline bool sees_all_commands(const struct analysis *analysis)
+{
+    return analysis->focus == TRACE_NONE || analysis->trace->processes.at[analysis->focus].wrapped;
+}
+
 /* A command's frame, or TRACE_NONE. Takes logarithmic time. */
 uint32_t analysis_frame(const struct analysis *analysis, size_t command);
 

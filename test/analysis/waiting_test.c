@@ -214,6 +214,19 @@ TEST(work_from_before_a_resume_is_unknown_and_no_first_launch)
     assert_int_equal(row_in("", "a")->first_launch_ns, 0);
 }
 
+TEST(a_long_wait_for_commands_that_a_program_does_not_record_is_unknown)
+{
+    start();
+    this_process()->wrapped = false;
+    KERNEL("a", MS);
+    finish();
+    KERNEL("a", MS, .latency = 80 * MS);
+    finish();
+    const struct analysis *a = analyse();
+    assert_in_range(a->devices.at->unknown_ns, 79 * MS, 81 * MS);
+    assert_in_range(a->devices.at->idle_ns, 0, MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +243,7 @@ int main(void)
         cmocka_unit_test(the_time_of_a_killed_kernel_is_unknown),
         cmocka_unit_test(the_time_after_recording_stopped_is_unknown),
         cmocka_unit_test(work_from_before_a_resume_is_unknown_and_no_first_launch),
+        cmocka_unit_test(a_long_wait_for_commands_that_a_program_does_not_record_is_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

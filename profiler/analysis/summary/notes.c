@@ -128,8 +128,8 @@ void add_notes(struct scratch *scratch, const struct analysis *analysis)
             scratch,
             "The program recorded itself, so only the commands of liboclap and oclap_track are "
             "here. Raw OpenCL calls, also those of cl::CommandQueue and CLBlast, need `oclap run`; "
-            "time shown as idle may be theirs. A wait by polling or in a callback counts as host "
-            "work.");
+            "the device may have run theirs at any other time. A wait by polling or in a callback "
+            "counts as host work.");
     if (focus->stacks && focus->why_no_samples)
         NOTE(scratch, "The host's threads were not sampled: %s.", focus->why_no_samples);
     if (analysis->regions.count == 1 && !focus->stacks && count_kernels(analysis) > 3 &&

@@ -64,6 +64,19 @@ struct part {
 /* The lanes that explain a gap, best first. Only the host's own work defers to its calls. */
 enum { BY_PAUSES, BY_UNKNOWN, BY_CHORES, BY_WAITS, BY_CAUSE };
 
+/*
+ * Where not all of a process's calls were seen, a long wait in which no recorded command runs is
+ * most likely for one that was not recorded.
+ */
+static int64_t *account_for(const struct sweep *sweep, const struct part *part,
+                            enum idle_cause cause, int64_t ns)
+{
+    const struct trace *trace = sweep->trace;
+    bool unseen = ns >= MS && (cause == IDLE_LATENCY || cause == IDLE_WAITING) &&
+                  !trace->processes.at[trace->threads.at[part->thread].process].wrapped;
+    return unseen ? &sweep->device->unknown_ns : &sweep->device->idle[cause];
+}
+
 static void blame_by(struct sweep *sweep, const struct part *part, int level, int64_t from,
                      int64_t to)
 {
@@ -73,7 +86,7 @@ static void blame_by(struct sweep *sweep, const struct part *part, int level, in
     if (from >= to)
         return;
     if (level == (host ? BY_CAUSE : BY_CHORES)) {
-        device->idle[part->cause] += to - from;
+        *account_for(sweep, part, part->cause, to - from) += to - from;
         if (host && to - from >= SHORTEST_GAP_NS)
             *ADD(sweep->scratch, sweep->result->gaps) =
                 (struct gap){device - sweep->result->devices,
@@ -97,8 +110,8 @@ static void blame_by(struct sweep *sweep, const struct part *part, int level, in
         *(level == BY_PAUSES ? &device->paused_ns
           : level == BY_UNKNOWN
               ? &device->unknown_ns
-              : &device->idle[cause_of(sweep->trace->calls.at[lane->at[i].call].type)]) +=
-            from - start;
+              : account_for(sweep, part, cause_of(sweep->trace->calls.at[lane->at[i].call].type),
+                            from - start)) += from - start;
     }
     blame_by(sweep, part, level + 1, from, to);
 }

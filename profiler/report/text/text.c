@@ -75,8 +75,9 @@ static void put_wall(struct page *page)
     if (unknown > wall * known / 1000)
         fprintf(page->out, ", %s of it unknown", show_time(unknown / known).text);
     if (known)
-        fprintf(page->out, "; %s busy %s%s (%s)", known > 1 ? "average device" : "device",
-                analysis->estimated ? "~" : "", show_time(busy / known).text,
+        fprintf(page->out, "; %s busy %s%s%s (%s)", known > 1 ? "average device" : "device",
+                sees_all_commands(analysis) ? "" : "at least ", analysis->estimated ? "~" : "",
+                show_time(busy / known).text,
                 show_share(share_of(busy, wall * known - paused - unknown)).text);
     else if (analysis->devices.count)
         fputs("; device busy time unknown", page->out);

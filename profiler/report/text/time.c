@@ -53,11 +53,12 @@ static void put_account(struct page *page, const struct device *devices, size_t 
     put_part(page, GREEN, "", "running kernels", running / n, wall);
     put_part(page, GREEN, "", "running, with transfers overlapped", overlapped / n, wall);
     put_part(page, BLUE, "", "transferring", transferring / n, wall);
+    const char *prefix = sees_all_commands(page->analysis) ? "idle: " : "none seen: ";
     for (int round = 0; round < IDLE_COUNT; round++) {
         int largest = 0;
         for (int i = 0; i < IDLE_COUNT; i++)
             largest = idle[i] > idle[largest] ? i : largest;
-        put_part(page, DIM, "idle: ", phrases[largest], idle[largest] / n, wall);
+        put_part(page, DIM, prefix, phrases[largest], idle[largest] / n, wall);
         idle[largest] = 0;
     }
     put_part(page, DIM, "", "not recorded: paused", paused / n, wall);
