@@ -18,22 +18,25 @@ static _Thread_local bool exiting;
 
 /* Moves on by one at a time. */
 enum { WORKING, EXITING, FINISHED };
-static _Atomic uint32_t stage;
-static _Atomic bool has_finisher;
+static _Atomic uint32_t stage, has_finisher;
+static _Atomic bool waits_at_exit;
 
 static void *finish_all_at_exit(void *unused)
 {
     os_thread_rename("oclap-exit");
+    os_ring(&has_finisher);
     while (stage == WORKING)
         os_wait(&stage, WORKING, UINT_MAX);
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < contexts.capacity; i++) {
+    for (size_t i = 0; waits_at_exit && i < contexts.capacity; i++) {
         oclap_context *ctx = POINTER(contexts.slots[i].key);
         if (contexts.slots[i].value && !waits_for_a_signal(ctx))
             oclap_finish(ctx);
     }
     pthread_mutex_unlock(&lock);
     os_ring(&stage);
+    while (waits_at_exit) /* to end takes system calls too */
+        os_wait(&stage, FINISHED, UINT_MAX);
     return unused;
 }
 
@@ -42,24 +45,36 @@ static void before_exit(void *unused)
 {
     (void)unused;
     exiting = true;
-    if (count == 0 || !has_finisher || forked_from_opencl())
+    if (count == 0 || !waits_at_exit || !has_finisher || forked_from_opencl())
         return;
     os_ring(&stage);
     for (int waited = 0; stage != FINISHED && waited < PATIENCE_MS; waited += STEP_MS)
         os_wait(&stage, EXITING, STEP_MS);
 }
 
+/* After pthread_exit on the main thread, a process lasts as long as any other thread. */
+static void dismiss_finisher(void *unused)
+{
+    (void)unused;
+    waits_at_exit = false;
+    os_ring(&stage);
+}
+
 __attribute__((constructor)) static void watch_for_exit(void)
 {
+    pthread_key_t key;
+    waits_at_exit = os_is_main_thread() && !pthread_key_create(&key, dismiss_finisher) &&
+                    !pthread_setspecific(key, &stage);
     os_before_exit(before_exit);
 }
 
 void finish_at_exit(oclap_context *ctx, bool wanted)
 {
     pthread_mutex_lock(&lock);
-    /* Now, since by its end a program may have forbidden itself new threads. */
-    if (wanted && !has_finisher)
-        has_finisher = os_thread_start(finish_all_at_exit, NULL);
+    /* From here on, a program may forbid itself the system calls that a thread starts with. */
+    if (wanted && waits_at_exit && !has_finisher && os_thread_start(finish_all_at_exit, NULL))
+        while (!has_finisher)
+            os_wait(&has_finisher, 0, STEP_MS);
     map_put(&contexts, KEY(ctx), wanted);
     count = contexts.count;
     if (!contexts.count)

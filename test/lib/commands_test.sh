@@ -77,4 +77,10 @@ test_a_program_that_forbids_itself_threads_may_leave_a_context_open() {
     equal "$status $(<out)" "0 2"
 }
 
+test_a_process_ends_with_its_own_last_thread() {
+    skip_if_sanitized # a sanitizer has threads of its own
+    use_fake
+    exits 0 timeout -s KILL 60 "$build/test/lib/exit_app" thread
+}
+
 run_tests

@@ -1,12 +1,13 @@
 /*
  * Leaves a kernel that has never run to an exit handler, which is older than the driver's static
  * objects. With "overrun", two kernels write past their buffer first. With "confined", it forbids
- * itself new threads before it returns.
+ * itself new threads before it returns. With "thread", its main thread only ends itself.
  */
 #include "test/wrap/filter.h"
 
 #include <oclap.h>
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static oclap_context *ctx;
@@ -23,6 +24,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     atexit(close_at_exit);
     ctx = oclap_open(NULL);
+    if (strcmp(mode, "thread") == 0)
+        pthread_exit(NULL);
     cl_mem v = oclap_buffer(ctx, sizeof value, &value);
     if (strcmp(mode, "overrun") == 0) {
         const char *source = "kernel void f(global float *v)\n{\n    size_t i = get_global_id(0);\n"
