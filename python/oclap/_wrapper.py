@@ -241,6 +241,25 @@ class Array(_Object):
             raise ValueError("an oclap.Array can only be copied, and in a sequence only by read()")
         return np.asarray(self.read(), dtype)
 
+    def _number(self) -> Any:
+        if self.shape:
+            raise TypeError(f"an oclap.Array of the shape {self.shape} is not a number")
+        return np.asarray(self).item()
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __bool__(self) -> bool:
+        return bool(self.shape or self._number())
+
+    def __eq__(self, other: object) -> bool:
+        return self is other if self.shape else bool(self._number() == other)
+
+    __hash__ = _Object.__hash__
+
     def __matmul__(self, other: Any) -> Array:
         return self.context.matmul(self, other)
 

@@ -249,6 +249,14 @@ def test_reductions_follow_numpy(ctx, name, dtype):
         ctx.array(a).sum((2, -1))
 
 
+def test_a_result_without_axes_acts_as_its_number(ctx):
+    a = ctx.array([0, 2.5], "f4")
+    assert not a.min() and a.max() and a.sum() == 2.5 and a.sum() == a.max() != a.min()
+    assert (float(a.sum()), int(a.argmax())) == (2.5, 1)
+    with pytest.raises(TypeError, match="not a number"):
+        float(a)
+
+
 def test_the_other_operations_follow_numpy(ctx):
     a = np.arange(100, 124, dtype="i1").reshape(3, 8)
     assert_array_equal(ctx.array(a).cumsum(), a.cumsum())
