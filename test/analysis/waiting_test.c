@@ -225,6 +225,7 @@ TEST(a_long_wait_for_commands_that_a_program_does_not_record_is_unknown)
     const struct analysis *a = analyse();
     assert_in_range(a->devices.at->unknown_ns, 79 * MS, 81 * MS);
     assert_in_range(a->devices.at->idle_ns, 0, MS);
+    assert_in_range(a->path.unknown_ns, 79 * MS, 81 * MS);
 }
 
 int main(void)

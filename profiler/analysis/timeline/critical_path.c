@@ -3,6 +3,7 @@
 
 #include "profiler/analysis/support/lookup.h"
 #include "profiler/analysis/support/scratch.h"
+#include "profiler/analysis/tables/tally.h"
 #include "profiler/analysis/timeline/blind_spots.h"
 #include "profiler/analysis/timeline/timeline.h"
 #include "profiler/analysis/timeline/window.h"
@@ -18,8 +19,9 @@ struct walk {
     struct critical_path path;
     struct scratch *scratch;
     struct host_path host;
-    uint32_t thread;    /* whose work it passes */
-    int64_t now, floor; /* it goes back no further than the second */
+    uint32_t thread;      /* whose work it passes */
+    int64_t now, floor;   /* it goes back no further than the second */
+    int64_t compiling_ns; /* what the first launch took at the site of the command last passed */
 };
 
 static int64_t rewind_to(struct walk *walk, int64_t time, int64_t *part)
@@ -40,6 +42,15 @@ static void rewind_between(struct walk *walk, int64_t time, int64_t *part)
         *part -= blind;
     }
     rewind_to(walk, time, part);
+}
+
+/* Through a launch, or a waking of the host. */
+static void rewind_latency(struct walk *walk, int64_t time)
+{
+    int64_t ns = walk->now - time;
+    bool compiles = ns >= walk->compiling_ns && ns < walk->compiling_ns + MS;
+    bool unseen = !compiles && hides_commands(walk->trace, walk->timeline->focus, ns);
+    rewind_between(walk, time, unseen ? &walk->path.unknown_ns : &walk->path.latency_ns);
 }
 
 /* Keeps what is known of the host's time from `time` until now. */
@@ -143,14 +154,14 @@ static uint32_t step_back(struct walk *walk, uint32_t at)
     int64_t freed = predecessor == TRACE_NONE ? 0 : commands[predecessor].end;
     int64_t set = gate == TRACE_NONE ? 0 : walk->trace->user_events.at[gate].set;
     if (set > most(freed, issued(&commands[at])) && set <= commands[at].end) {
-        rewind_between(walk, set, &walk->path.latency_ns);
+        rewind_latency(walk, set);
         if (walk->trace->user_events.at[gate].thread != TRACE_NONE)
             walk->thread = walk->trace->user_events.at[gate].thread;
         return through_host(walk, walk->graph->user_event_wakers[gate], at);
     }
     if (freed > issued(&commands[at]))
         return predecessor;
-    rewind_between(walk, issued(&commands[at]), &walk->path.latency_ns);
+    rewind_latency(walk, issued(&commands[at]));
     uint32_t awaited = through_host(walk, walk->graph->wakers[at], at);
     if (awaited != TRACE_NONE || predecessor == TRACE_NONE || !waits_unseen(walk, at))
         return awaited;
@@ -237,7 +248,8 @@ struct path_result trace_critical_path(struct scratch *scratch, const struct tim
         result.critical[at] = true;
         path->commands++;
         walk.thread = site->thread;
-        rewind_between(&walk, command->end, &path->latency_ns);
+        rewind_latency(&walk, command->end);
+        walk.compiling_ns = timeline->tallies[command->site].first_launch_ns;
         if (occupies_device(site))
             result.site_ns[command->site] +=
                 rewind_to(&walk, command->start,

@@ -64,16 +64,12 @@ struct part {
 /* The lanes that explain a gap, best first. Only the host's own work defers to its calls. */
 enum { BY_PAUSES, BY_UNKNOWN, BY_CHORES, BY_WAITS, BY_CAUSE };
 
-/*
- * Where not all of a process's calls were seen, a long wait in which no recorded command runs is
- * most likely for one that was not recorded.
- */
 static int64_t *account_for(const struct sweep *sweep, const struct part *part,
                             enum idle_cause cause, int64_t ns)
 {
     const struct trace *trace = sweep->trace;
-    bool unseen = ns >= MS && (cause == IDLE_LATENCY || cause == IDLE_WAITING) &&
-                  !trace->processes.at[trace->threads.at[part->thread].process].wrapped;
+    bool unseen = (cause == IDLE_LATENCY || cause == IDLE_WAITING) &&
+                  hides_commands(trace, trace->threads.at[part->thread].process, ns);
     return unseen ? &sweep->device->unknown_ns : &sweep->device->idle[cause];
 }
 
