@@ -112,6 +112,7 @@ TEST(a_host_that_sleeps_or_is_stopped_does_not_compute)
 {
     for (enum trace_thread_state state = THREAD_SLEEPING; state <= THREAD_STOPPED; state++) {
         start();
+        called_from("app:main@1");
         for (int i = 0; i < FRAMES; i++) {
             KERNEL("a", 5 * MS);
             READ(10 * US);
@@ -122,6 +123,8 @@ TEST(a_host_that_sleeps_or_is_stopped_does_not_compute)
         assert_int_equal(device->idle[IDLE_COMPUTING], 0);
         /* I/O is work, which can be done while the device runs. */
         assert_int_equal(finding("starved-device") != NULL, state == THREAD_IN_IO);
+        if (state == THREAD_IN_IO)
+            assert_contains(finding("starved-device")->message, "while the host does I/O");
     }
     start();
     for (int i = 0; i < FRAMES; i++) {
@@ -475,8 +478,22 @@ TEST(a_loop_that_sleeps_until_a_deadline_saves_nothing_within_a_round)
         }
         analyse();
         assert_int_equal(finding("starved-device") != NULL, way == FIXED_SLEEP);
-        assert_int_equal(note("sleeps to keep") != NULL, way != FIXED_SLEEP);
+        assert_int_equal(note("waits to keep") != NULL, way != FIXED_SLEEP);
         assert_int_equal(finding("repeated-build")->saving_ns, 90 * MS);
+    }
+}
+
+TEST(a_loop_that_spins_until_a_screens_deadline_starves_nothing)
+{
+    for (int deadline = 0; deadline < 2; deadline++) {
+        start();
+        for (int frame = 1; frame <= 60; frame++) {
+            KERNEL("draw", (2 + frame % 5) * MS);
+            READ(10 * US);
+            compute(deadline ? frame * SECOND / 60 - script.now : SECOND / 60 - 4 * MS);
+        }
+        analyse();
+        assert_int_equal(finding("starved-device") == NULL, deadline);
     }
 }
 
@@ -492,7 +509,7 @@ TEST(noise_in_an_estimated_sleep_is_not_taken_for_a_deadline)
         doze(5 * MS + error, 11 * MS);
     }
     analyse();
-    assert_null(note("sleeps to keep"));
+    assert_null(note("waits to keep"));
     assert_non_null(finding("starved-device"));
 }
 
@@ -595,6 +612,7 @@ int main(void)
         cmocka_unit_test(findings_are_ranked_by_their_saving),
         cmocka_unit_test(waits_beside_blocking_transfers_go_too),
         cmocka_unit_test(a_loop_that_sleeps_until_a_deadline_saves_nothing_within_a_round),
+        cmocka_unit_test(a_loop_that_spins_until_a_screens_deadline_starves_nothing),
         cmocka_unit_test(noise_in_an_estimated_sleep_is_not_taken_for_a_deadline),
         cmocka_unit_test(work_after_a_callback_is_not_taken_for_the_sleep_before_it),
         cmocka_unit_test(the_read_that_ends_a_loop_and_set_up_go_on_blocking),

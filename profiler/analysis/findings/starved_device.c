@@ -90,7 +90,7 @@ static uint32_t region_during(const struct review *review, const struct gap *gap
 
 /* " Most of that is in decode.", from the samples of the chosen gaps. */
 static const char *say_functions(const struct review *review, const bool *chosen,
-                                 struct source_place *source)
+                                 struct source_place *source, bool *in_io)
 {
     struct host_functions all = sum_host_functions(review->scratch, review->host, chosen, NULL);
     const struct host_function *top[2] = {0};
@@ -105,6 +105,7 @@ static const char *say_functions(const struct review *review, const bool *chosen
     if (!top[0])
         return "";
     *source = top[0]->source;
+    *in_io = top[0]->state == THREAD_IN_IO && 2 * (double)top[0]->idle_ns > whole;
     const char *text =
         say(review->scratch, " %s of that is %s", show_share((double)top[0]->idle_ns / whole).text,
             say_in_function(review->scratch, top[0]));
@@ -202,14 +203,17 @@ static void advise(const struct review *review, const struct starvation *all,
         return;
 
     struct source_place source = {0};
-    const char *functions = say_functions(review, chosen, &source);
+    bool in_io = false;
+    const char *functions = say_functions(review, chosen, &source, &in_io);
     const char *message =
         say(scratch,
             "The device idles for %s at a time, %s times, while the host %s%s: after %s and before "
             "%s.%s%s%s",
             show_time((double)worst->total_ns / (double)worst->count).text,
             show_count(worst->count).text,
-            review->process->lacks & FACT_ACCESSES ? "computes or sleeps" : "computes",
+            in_io                                    ? "does I/O"
+            : review->process->lacks & FACT_ACCESSES ? "computes or sleeps"
+                                                     : "computes",
             say_in(review->scratch, review->analysis, region_during(review, example)),
             say_command(review, example->before), say_command(review, example->after), functions,
             total > worst->total_ns ? say(scratch, " Other such gaps add %s.",
@@ -220,9 +224,10 @@ static void advise(const struct review *review, const struct starvation *all,
         overlaps
             ? "Where that work does not need the result before it, do it while the device runs: "
               "enqueue, call clFlush, prepare the next input in other memory, and only then wait."
-            : say(scratch,
-                  "Make that work faster, or spread it over threads. Doing it while the device "
-                  "runs would hide %s%s.",
+            : say(scratch, "%s Doing it while the device runs would hide %s%s.",
+                  in_io ? "Get the data sooner, or with several requests at a time. If the program "
+                          "is waiting to be given work, there is nothing to save."
+                        : "Make that work faster, or spread it over threads.",
                   hidden < removed / 100 ? "none of it" : "only ",
                   hidden < removed / 100 ? "" : show_time((double)hidden).text);
     offer(review,

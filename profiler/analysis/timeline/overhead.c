@@ -75,7 +75,7 @@ struct unrecorded take_out_overhead(struct scratch *scratch, const struct analys
     struct pacing pacing = find_pacing(scratch, analysis->graph);
     if (pacing.period_ns)
         NOTE(scratch,
-             "The program sleeps to keep to a round every %s, so nothing that is saved within a "
+             "The program waits to keep to a round every %s, so nothing that is saved within a "
              "round shortens the run.",
              show_time((double)pacing.period_ns).text);
     struct unrecorded result = {

@@ -1,7 +1,8 @@
 /*
  * A thread that sleeps for a fixed time gains from every saving; one that sleeps until a deadline
  * gains nothing. The second shows in rounds that vary less than their sleeps, or that keep one of
- * the rates of screens and videos.
+ * the rates of screens and videos. A thread that spins until its deadline looks as if it computed,
+ * so it has to show both.
  */
 #include "profiler/analysis/timeline/pacing.h"
 
@@ -45,6 +46,24 @@ static const int64_t *measure_sleeps(struct scratch *scratch, const struct graph
     return sleeps;
 }
 
+/* For each command, how long its thread stayed away after waiting for the device; or NULL. */
+static const int64_t *measure_spins(struct scratch *scratch, const struct graph *graph)
+{
+    const struct trace *trace = graph->trace;
+    int64_t *spins = NULL;
+    for (size_t i = 1; i < trace->commands.count; i++) {
+        uint32_t wait = graph->wakers[i];
+        if (wait == TRACE_NONE || wait == graph->wakers[i - 1] || graph_foreign_waker(graph, i))
+            continue;
+        int64_t ns = trace->commands.at[i].enqueued - graph->waits.at[wait].end;
+        if (ns < MS / 2)
+            continue;
+        spins = spins ? spins : NEW(scratch, FOR_STEP, int64_t, trace->commands.count);
+        spins[i] = ns;
+    }
+    return spins;
+}
+
 struct typical {
     int64_t median, deviation; /* the median distance from the median */
 };
@@ -71,7 +90,8 @@ static bool is_usual_rate(double period_ns)
 
 /* The period that the sleeps before these commands keep, or 0. */
 static int64_t kept_period(struct scratch *scratch, const struct trace *trace,
-                           const int64_t *sleeps, const uint32_t *commands, size_t count)
+                           const int64_t *sleeps, const uint32_t *commands, size_t count,
+                           bool spins)
 {
     if (count-- <= FEWEST_ROUNDS)
         return 0;
@@ -91,18 +111,13 @@ static int64_t kept_period(struct scratch *scratch, const struct trace *trace,
         rounds += usual;
     }
     bool absorbs = nap.deviation > 20 * US && 2 * period.deviation < nap.deviation;
-    return 2 * rounds > (double)count && (absorbs || is_usual_rate(sum / rounds))
-               ? time_from(sum / rounds)
-               : 0;
+    int signs = 2 * rounds > (double)count ? absorbs + is_usual_rate(sum / rounds) : 0;
+    return signs >= (spins ? 2 : 1) ? time_from(sum / rounds) : 0;
 }
 
-struct pacing find_pacing(struct scratch *scratch, const struct graph *graph)
+static void find_beats(struct scratch *scratch, const struct trace *trace, const int64_t *sleeps,
+                       bool spins, struct pacing *pacing)
 {
-    const struct trace *trace = graph->trace;
-    struct pacing pacing = {0};
-    if (trace->samples.count < FEWEST_ROUNDS)
-        return pacing;
-    const int64_t *sleeps = measure_sleeps(scratch, graph);
     uint32_t *threads = NEW(scratch, FOR_STEP, uint32_t, trace->commands.count);
     for (size_t i = 0; i < trace->commands.count; i++)
         threads[i] = sleeps[i] ? site_of(trace, i)->thread : TRACE_NONE;
@@ -111,14 +126,24 @@ struct pacing find_pacing(struct scratch *scratch, const struct graph *graph)
     for (size_t i = 0; i < trace->threads.count; i++) {
         const uint32_t *commands = woken.items + woken.first[i];
         size_t count = woken.first[i + 1] - woken.first[i];
-        int64_t period = kept_period(scratch, trace, sleeps, commands, count);
+        int64_t period = kept_period(scratch, trace, sleeps, commands, count, spins);
         if (!period)
             continue;
-        pacing.period_ns = period;
-        if (!pacing.on_the_beat)
-            pacing.on_the_beat = NEW(scratch, FOR_STEP, bool, trace->commands.count);
+        pacing->period_ns = period;
+        if (!pacing->on_the_beat)
+            pacing->on_the_beat = NEW(scratch, FOR_STEP, bool, trace->commands.count);
         for (size_t j = 0; j < count; j++)
-            pacing.on_the_beat[commands[j]] = true;
+            pacing->on_the_beat[commands[j]] = true;
     }
+}
+
+struct pacing find_pacing(struct scratch *scratch, const struct graph *graph)
+{
+    struct pacing pacing = {0};
+    if (graph->trace->samples.count >= FEWEST_ROUNDS)
+        find_beats(scratch, graph->trace, measure_sleeps(scratch, graph), false, &pacing);
+    const int64_t *spins = pacing.period_ns ? NULL : measure_spins(scratch, graph);
+    if (spins)
+        find_beats(scratch, graph->trace, spins, true, &pacing);
     return pacing;
 }

@@ -1,4 +1,4 @@
-/* Finds loops that sleep to keep a rate. Whatever is saved in a round of those is only slept. */
+/* Finds loops that wait to keep a rate. Whatever is saved in a round of those is only waited. */
 #ifndef ANALYSIS_TIMELINE_PACING_H
 #define ANALYSIS_TIMELINE_PACING_H
 
