@@ -39,7 +39,7 @@ struct outcome probed_run(const char *mode, const char *folder, const char *cons
     attach_probe(mode, (const char *[]){"FOLDER", folder, NULL});
     attach_probe(mode, settings);
     child_hold_signals();
-    struct outcome outcome = child_run(program, arguments);
+    struct outcome outcome = child_run(program, arguments, NULL);
     child_release_signals();
     free(program);
     return outcome;

@@ -189,7 +189,7 @@ static struct outcome record(const struct settings *s, const struct folder *fold
         folder_note_run(folder, run, NULL);
         aftermath_expect(after, run->id);
         instruct_recorder(s, folder, run);
-        struct outcome outcome = child_run(program, arguments);
+        struct outcome outcome = child_run(program, arguments, after);
         if (!outcome.started) {
             folder_forget_run(folder, run);
             return outcome;

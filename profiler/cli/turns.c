@@ -29,7 +29,7 @@ static struct outcome record(char *command, char *path)
     dup2(STDERR_FILENO, STDOUT_FILENO);
     char *words[] = {"oclap", "run", "-q", "-o", path, "--", "/bin/sh", "-c", command, NULL};
     char *self = cli_own_file(NULL);
-    struct outcome outcome = child_run(self, words);
+    struct outcome outcome = child_run(self, words, NULL);
     free(self);
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);

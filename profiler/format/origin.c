@@ -41,6 +41,9 @@ static const struct reason {
     {STOP_CONFINED, EPERM,
      "its seccomp filter might kill it for starting the writer; install the filter after the first "
      "OpenCL call, or before `oclap run` and with System V shared memory allowed"},
+    {STOP_OWN_ENVIRONMENT, ENOENT,
+     "it was started with an environment of its own; pass it LD_PRELOAD, OPENCL_LAYERS and the "
+     "variables that start with OCLAP_"},
     {E2BIG, E2BIG, "it used more than 4 million different names, regions and stacks"},
     {ESTALE, ESTALE, "its file was replaced"},
 };

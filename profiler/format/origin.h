@@ -30,6 +30,7 @@ enum {
     STOP_TOO_MANY_THREADS,
     STOP_SECOND_LIBRARY,
     STOP_CONFINED,
+    STOP_OWN_ENVIRONMENT,
 };
 
 /* At a limit, the times of the commands that the file already holds are still written. */

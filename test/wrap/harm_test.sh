@@ -133,6 +133,16 @@ test_a_process_that_cannot_be_recorded_is_reported_even_when_quiet() {
     equal "$(total count bump) $(warnings)" "7 process-missing"
 }
 
+test_a_child_with_an_environment_of_its_own_is_reported_if_it_uses_opencl() {
+    [[ -e /etc/OpenCL/vendors/pocl.icd && -e /proc/$$/task/$$/children ]] || skip "needs PoCL"
+    skip_if_sanitized
+    wrap 0 -- sh -c '"$0" launch=7; env -i sleep 0.3' "$steps"
+    equal "$(warnings)" ""
+    wrap 0 -- sh -c '"$0" launch=7; env -i POCL_CACHE_DIR="$POCL_CACHE_DIR" "$0" sleep=2000' "$steps"
+    contains "$(<err)" "(steps_app) was not recorded, or not to its end: it was started with an env"
+    equal "$(total count bump) $(warnings)" "7 process-missing"
+}
+
 test_a_program_s_title_is_not_taken_for_its_name() {
     wrap 0 -- bash -c 'exec -a "server --password=hunter2" "$0" launch=1' "$steps"
     equal "$(jq -r '.processes[0].program' report.json)" "$steps"

@@ -5,6 +5,7 @@
  * directly, while one for this process alone must be passed on. A signal does not say which it is,
  * so an idle third member of the group, the witness, is asked whether it got the signal too.
  */
+#include "base/os/clock.h"
 #include "base/os/orphan.h"
 #include "base/os/program.h"
 #include "base/os/thread.h"
@@ -19,6 +20,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define SECOND_NS UINT64_C(1000000000)
 
 /* How long a signal for the group may take to get from one member to the next. */
 static const struct timespec grace = {.tv_nsec = 50000000}, no_time;
@@ -185,13 +188,29 @@ static _Noreturn void become(const char *program, char **arguments, pid_t parent
     _exit(write(failure_pipe, &error, sizeof error) < 0 ? RUN_FAILED : RUN_CANNOT_EXECUTE);
 }
 
-static struct outcome wait_for(pid_t pid)
+/* A signal's number, or -1 after a look for strays. Looks take at most 0.2% of a processor. */
+static int next_signal(struct aftermath *after, siginfo_t *about)
+{
+    static uint64_t due;
+    uint64_t now = now_ns(), rest = due > now ? due - now : 0;
+    if (!after)
+        return sigwaitinfo(&held, about);
+    if (rest)
+        return sigtimedwait(&held, about, &(struct timespec){rest / SECOND_NS, rest % SECOND_NS});
+    uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    strays_look(after);
+    rest = 500 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
+    due = now + (rest > SECOND_NS / 10 ? rest : SECOND_NS / 10);
+    return -1;
+}
+
+static struct outcome wait_for(pid_t pid, struct aftermath *after)
 {
     struct outcome outcome = {.started = true};
     int status = 0;
     while (!has_ended(pid, &status)) {
         siginfo_t about;
-        int number = sigwaitinfo(&held, &about);
+        int number = next_signal(after, &about);
         if (number < 0 || number == SIGCHLD)
             continue;
         outcome.interrupted |= number == SIGINT || number == SIGTERM || number == SIGQUIT;
@@ -207,7 +226,7 @@ static struct outcome wait_for(pid_t pid)
     return outcome;
 }
 
-struct outcome child_run(const char *program, char **arguments)
+struct outcome child_run(const char *program, char **arguments, struct aftermath *after)
 {
     int failure_pipe[2], error = 0;
     pid_t self = getpid(), pid = pipe2(failure_pipe, O_CLOEXEC) == 0 ? fork() : -1;
@@ -220,7 +239,7 @@ struct outcome child_run(const char *program, char **arguments)
     close(failure_pipe[1]);
     bool failed = read(failure_pipe[0], &error, sizeof error) == sizeof error;
     close(failure_pipe[0]);
-    struct outcome outcome = wait_for(pid);
+    struct outcome outcome = wait_for(pid, after);
     if (failed && error == ENOENT) {
         cli_say("cannot run '%s': the interpreter that it names is missing", arguments[0]);
         return (struct outcome){.status = RUN_NOT_FOUND};

@@ -30,6 +30,11 @@ void aftermath_gather(struct aftermath *after, const char *folder);
 /* Says what a report would have warned of. */
 void aftermath_tell(const struct aftermath *after);
 
+/* ---- strays.c ---- */
+
+/* Adds a notice for each descendant that now uses OpenCL out of the recorder's reach. */
+void strays_look(struct aftermath *after);
+
 /* ---- manifest.c ---- */
 
 /*
@@ -135,6 +140,7 @@ struct outcome {
     bool interrupted; /* somebody asked the program to end, whatever it did then */
 };
 
-struct outcome child_run(const char *program, char **arguments);
+/* With `after`, it looks for strays meanwhile. */
+struct outcome child_run(const char *program, char **arguments, struct aftermath *after);
 
 #endif

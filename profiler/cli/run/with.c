@@ -70,7 +70,7 @@ int with_run_alone(bool has_forms, enum attach_way way, char **arguments)
     if (has_forms)
         attach_prepare(way);
     child_hold_signals();
-    struct outcome outcome = child_run(program, arguments);
+    struct outcome outcome = child_run(program, arguments, NULL);
     child_release_signals();
     with_tell();
     free(program);

@@ -1,0 +1,61 @@
+/*
+ * A process that is started with an environment of its own loses the way in, and cannot tell us.
+ * One that has a driver loaded is using OpenCL: a loader opens those at its first call.
+ */
+#include "base/folder.h"
+#include "base/os/descendants.h"
+#include "profiler/cli/run/run.h"
+#include "profiler/intercept/layer.h"
+#include "profiler/intercept/shim.h"
+#include "profiler/record/hook.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_DRIVERS = 32 };
+
+/* As "/libpocl.so", since the file that is mapped has a longer version than the loader asks for. */
+static const char *const *installed_drivers(void)
+{
+    static const char *names[MOST_DRIVERS + 1];
+    glob_t files;
+    if (names[0] || glob("/etc/OpenCL/vendors/*.icd", 0, NULL, &files) != 0)
+        return names;
+    for (size_t i = 0, count = 0; i < files.gl_pathc && count < MOST_DRIVERS; i++) {
+        char line[PATH_MAX] = "";
+        FILE *file = fopen(files.gl_pathv[i], "re");
+        const char *name = file && fgets(line, sizeof line, file) ? last_part(line) : "";
+        const char *suffix = strstr(name, ".so");
+        if (suffix)
+            names[count++] = cli_format("/%.*s.so", (int)(suffix - name), name);
+        if (file)
+            fclose(file);
+    }
+    globfree(&files);
+    return names;
+}
+
+static void look_at(int pid, void *context)
+{
+    static const char *const ways_in[] = {LAYER_FILE, DL_FILE, NULL};
+    struct aftermath *after = context;
+    for (size_t i = 0; i < after->stop_count; i++)
+        if (after->stops[i].pid == (uint32_t)pid)
+            return;
+    /* A server may overwrite its environment with a title, and still have the way in. */
+    struct os_process process;
+    if (after->stop_count == AFTERMATH_MOST ||
+        os_process_started_with(pid, HOOK_RUN_VARIABLE "=") ||
+        !os_process_maps(pid, installed_drivers()) || os_process_maps(pid, ways_in) ||
+        !os_process(pid, &process))
+        return;
+    struct stop_notice *notice = &after->stops[after->stop_count++];
+    *notice = (struct stop_notice){.run = after->run, .pid = pid, .stop = STOP_OWN_ENVIRONMENT};
+    snprintf(notice->program, sizeof notice->program, "%s", process.name);
+}
+
+void strays_look(struct aftermath *after)
+{
+    os_each_descendant(look_at, after);
+}
