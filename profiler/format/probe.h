@@ -21,6 +21,7 @@
     X(launches_too_large)                                                                \
     X(buffers_guarded)                                                                   \
     X(buffers_unguarded)                                                                 \
+    X(buffers_without_zones) /* but with poison */                                       \
     X(guards_unread)                                                                     \
     X(pairs_judged) /* of commands on the same memory in no fixed order */               \
     X(pairs_unjudged)                                                                    \

@@ -29,6 +29,15 @@ test_a_device_with_memory_of_its_own() {
         score --no-simulator "$build/bin/oclap" "$faults" sub-buffers-in-flight migrated-without-contents
 }
 
+test_right_programs_on_a_driver_whose_sub_buffers_make_no_images() {
+    export OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd RUSTICL_ENABLE=llvmpipe
+    "$faults" image-over-buffer || skip "there is no rusticl"
+    score --no-simulator "$build/bin/oclap" "$faults" image-over-buffer rectangles write-past-end \
+        unwritten-sum
+    exits 0 oclap check -- "$faults" image-over-buffer
+    contains "$(<err)" "writes around 2 buffers, but in the launches that were repeated"
+}
+
 test_a_capture_shows_its_error_again_until_its_source_is_fixed() {
     [[ -x $build/lib/oclap/oclap-simulator ]] || skip "built without Oclgrind"
     exits 1 oclap check --json first.json -o kept -- "$faults" producer-misses-last-element

@@ -174,6 +174,8 @@ static void show_unchecked(const struct check *check, FILE *out)
         {"launches_too_large", "launch", "", " with more than 512 MiB, but for guard zones"},
         {"buffers_unguarded", "buffer", "guard zones and poison for ",
          " in the host's own memory, with special flags or above 1 GiB"},
+        {"buffers_without_zones", "buffer", "writes around ",
+         ", but in the launches that were repeated: this driver allows no guard zones"},
         {"guards_unread", "buffer", "the last writes around ",
          ", whose guard zones were not read again"},
         {"kernels_undescribed", "kernel", "the types of the arguments of ", " built from a binary"},

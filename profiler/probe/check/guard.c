@@ -66,6 +66,20 @@ static void remember(const void *handle, struct guarded about)
     probe_unlock();
 }
 
+/* rusticl gives an image over a sub-buffer the wrong pixels, and any buffer may come to have one.
+ */
+static bool takes_zones(cl_context context)
+{
+    cl_device_id devices[64];
+    cl_platform_id platform;
+    char name[64];
+    return driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) ||
+           driver.clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof platform, &platform,
+                                  NULL) ||
+           driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) ||
+           strcmp(name, "rusticl") != 0;
+}
+
 /* NULL for whatever is unusual or wrong, which is then the driver's to answer. */
 static cl_mem create_guarded(cl_context context, cl_mem_flags flags, size_t size, const void *host)
 {
@@ -75,7 +89,10 @@ static cl_mem create_guarded(cl_context context, cl_mem_flags flags, size_t size
     uint32_t word = guard_word(next_number());
     char *bytes = first_contents(size, host, word);
     cl_mem outer = NULL, inner = NULL;
-    if (bytes)
+    if (bytes && !takes_zones(context))
+        inner = driver.clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size,
+                                      bytes + GUARD_BYTES, NULL);
+    else if (bytes)
         outer = driver.clCreateBuffer(context, (flags & ~HOST_ACCESS) | CL_MEM_COPY_HOST_PTR,
                                       size + 2 * GUARD_BYTES, bytes, NULL);
     free(bytes);
@@ -104,7 +121,11 @@ static cl_mem answer(cl_mem handle, cl_int status, cl_int *error)
 
 static cl_mem counted(cl_mem handle)
 {
-    total_add(guard_find(handle) ? TOTAL_buffers_guarded : TOTAL_buffers_unguarded, handle != NULL);
+    const struct guarded *guarded = guard_find(handle);
+    total_add(!guarded             ? TOTAL_buffers_unguarded
+              : has_zones(guarded) ? TOTAL_buffers_guarded
+                                   : TOTAL_buffers_without_zones,
+              handle != NULL);
     return handle;
 }
 
@@ -141,9 +162,9 @@ static cl_mem CL_API_CALL on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags
         region->size > whole->size - region->origin ||
         (host && inherited && host != inherited && host != CL_MEM_HOST_NO_ACCESS))
         return answer(NULL, CL_INVALID_VALUE, error);
-    cl_buffer_region moved = {GUARD_BYTES + region->origin, region->size};
-    cl_mem handle = driver.clCreateSubBuffer(whole->outer, host ? flags : flags | inherited, type,
-                                             &moved, error);
+    cl_buffer_region moved = {(whole->outer ? GUARD_BYTES : 0) + region->origin, region->size};
+    cl_mem handle = driver.clCreateSubBuffer(whole->outer ? whole->outer : parent,
+                                             host ? flags : flags | inherited, type, &moved, error);
     if (handle) {
         driver.clRetainMemObject(parent);
         remember(handle, (struct guarded){.whole = object_use(whole),
@@ -166,6 +187,11 @@ static cl_int CL_API_CALL on_clGetMemObjectInfo(cl_mem handle, cl_mem_info quest
         memcpy(value, &(void *){guarded->whole ? guarded->whole->handle : NULL}, sizeof(void *));
     if (guarded && question == CL_MEM_HOST_PTR)
         memset(value, 0, sizeof(void *));
+    cl_mem parent; /* from which an image inherits its flags */
+    if (!guarded && status == CL_SUCCESS && value && question == CL_MEM_FLAGS &&
+        !driver.clGetMemObjectInfo(handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent,
+                                   NULL))
+        guarded = guard_find(parent);
     if (guarded && question == CL_MEM_FLAGS) {
         cl_mem_flags flags, ours = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
         memcpy(&flags, value, sizeof flags);

@@ -1,6 +1,7 @@
 /*
  * Guard zones and poison. Each buffer is made larger on both sides, and the program gets a
- * sub-buffer of the size that it asked for, which answers questions as a buffer would.
+ * sub-buffer of the size that it asked for, which answers questions as a buffer would. Where the
+ * driver's sub-buffers cannot stand in for buffers, it gets the poison alone.
  */
 #ifndef PROBE_CHECK_GUARD_H
 #define PROBE_CHECK_GUARD_H
@@ -26,7 +27,12 @@ struct guarded {
     struct guarded *next, **link; /* among those that have a suspect */
 };
 
-/* The zones around an allocation, or NULL. Keep the lock, or hold the record. */
+static inline bool has_zones(const struct guarded *guarded)
+{
+    return guarded && (guarded->outer || guarded->base);
+}
+
+/* The record of an allocation, or NULL. Keep the lock, or hold the record. */
 struct guarded *guard_of(const struct memory *memory);
 
 struct guarded *guard_find(const void *handle);

@@ -11,7 +11,7 @@
 static bool redirect(cl_mem *buffer, size_t *offset, size_t end)
 {
     const struct guarded *guarded = guard_find(*buffer);
-    if (!guarded || guarded->whole)
+    if (!guarded || !guarded->outer)
         return true;
     *buffer = guarded->outer;
     *offset += GUARD_BYTES;

@@ -22,6 +22,7 @@ void zones_suspect(struct command *launch, const struct access *access)
 {
     probe_lock();
     struct guarded *guarded = guard_of(access->memory);
+    guarded = has_zones(guarded) ? guarded : NULL;
     if (guarded && !guarded->suspect) {
         if ((guarded->next = suspected))
             suspected->link = &guarded->next;

@@ -259,6 +259,9 @@ RIGHT(image_over_buffer)
     MUST(clEnqueueReadImage(queue, view, CL_TRUE, (size_t[3]){0}, (size_t[]){N, 1, 1}, 0, 0, pixels,
                             0, NULL, NULL));
     MUST(pixels[0] != 1 || pixels[N - 1] != N);
+    shape.buffer = blank(N);
+    view = clCreateImage(context, 0, &(cl_image_format){CL_R, CL_FLOAT}, &shape, NULL, NULL);
+    MUST(!!(ask(view, CL_MEM_FLAGS) & CL_MEM_COPY_HOST_PTR));
 }
 
 RIGHT(pixels_to_and_from_a_buffer)
