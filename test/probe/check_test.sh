@@ -48,6 +48,14 @@ test_a_program_builds_where_the_checks_own_option_breaks_the_driver() {
     equal "$(jq -c '[.errors, .notes]' found.json)" "[[],[]]"
 }
 
+test_a_simulator_without_its_library_is_missing() {
+    [[ -x $build/lib/oclap/oclap-simulator ]] || skip "built without Oclgrind"
+    touch "$(ldd "$build/lib/oclap/oclap-simulator" | grep -om 1 'liboclgrind[^ ]*' | head -n 1)"
+    LD_LIBRARY_PATH=$PWD exits 0 oclap check --json found.json -- "$faults" write-past-end fixed
+    equal "$(jq -c '.checked.simulator | [.state, .skipped]' found.json)" '["missing",{}]'
+    contains "$(tr -s ' \n' ' ' <err)" "install oclgrind"
+}
+
 test_a_wait_that_fails_is_a_crash() {
     use_fake
     FAKE_FAIL=clFinish:1 finds 1 kernel-without-parameters

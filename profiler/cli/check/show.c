@@ -151,11 +151,9 @@ static void show_unsimulated(const struct check *check, FILE *out)
 {
     static const char faults[] = "faults in local memory, missing barriers, and source lines";
     json_t *simulator = json_object_get(check->checked, "simulator"), *why;
-    const char *state = text_at(simulator, "state"), *kernel;
-    if (strcmp(state, "on") != 0 && TOTAL("launches"))
-        paragraph(out, "  - ", "%s: %s", faults,
-                  strcmp(state, "off") == 0 ? "the simulator was turned off"
-                                            : "this oclap was built without Oclgrind");
+    const char *reason = text_at(simulator, "reason"), *kernel;
+    if (reason && TOTAL("launches"))
+        paragraph(out, "  - ", "%s: %s", faults, reason);
     json_object_foreach (json_object_get(simulator, "skipped"), kernel, why)
         paragraph(out, "  - ", "%s, in the simulator: %s", kernel, json_string_value(why));
     if (integer_at(simulator, "cut_short"))

@@ -38,21 +38,32 @@ static void start(const char *simulator, const char *task, const char *capture)
     free(answer);
 }
 
-static void run_all(const struct check *check, const char *simulator)
+/* The dynamic loader ends a program with this status where one of its libraries is missing. */
+static bool wait_for_one(void)
+{
+    int status = 0;
+    wait(&status);
+    return !WIFEXITED(status) || WEXITSTATUS(status) != RUN_NOT_FOUND;
+}
+
+/* Returns false if the simulator does not start. */
+static bool run_all(const struct check *check, const char *simulator)
 {
     int room = (int)os_processors(), running = 0;
+    bool starts = true;
     const char *capture;
     json_t *launch;
     json_object_foreach (check->launches, capture, launch) {
         if (running >= room || running >= MOST_AT_ONCE) {
-            wait(NULL);
+            starts &= wait_for_one();
             running--;
         }
         start(simulator, shows_fault(check, launch) ? "search" : "check", capture);
         running++;
     }
     while (running-- > 0)
-        wait(NULL);
+        starts &= wait_for_one();
+    return starts;
 }
 
 static bool same_value(const json_t *a, const json_t *b, const char *key)
@@ -142,20 +153,25 @@ void check_simulate(struct check *check, bool wanted)
     char *workbench = workbench_path();
     char *path =
         cli_format("%.*s/oclap-simulator", (int)(strrchr(workbench, '/') - workbench), workbench);
-    bool there = access(path, X_OK) == 0;
-    json_t *simulator = json_pack("{s:s, s:i, s:{}}", "state",
+    const char *why = NULL;
+    if (!wanted)
+        why = "the simulator was turned off";
+    else if (access(path, X_OK) != 0)
+        why = "this oclap was built without Oclgrind; install liboclgrind-dev and llvm-14-dev, and "
+              "build it again";
+    else if (!run_all(check, path))
+        why = "the simulator's libraries are missing; install oclgrind";
+    json_t *simulator = json_pack("{s:s, s:s?, s:i, s:{}}", "state",
                                   !wanted ? "off"
-                                  : there ? "on"
-                                          : "missing",
-                                  "launches", 0, "skipped");
+                                  : why   ? "missing"
+                                          : "on",
+                                  "reason", why, "launches", 0, "skipped");
     json_object_set_new(check->checked, "simulator", cli_allocated(simulator));
     const char *capture;
     json_t *launch;
-    if (wanted && there) {
-        run_all(check, path);
+    if (!why)
         json_object_foreach (check->launches, capture, launch)
             read_answer(check, launch, simulator);
-    }
     free(path);
     free(workbench);
 }

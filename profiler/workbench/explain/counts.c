@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define COUNTS_VERSION 1
+#define LIBRARY_MISSING 127 /* the status with which the dynamic loader gives up */
 
 /* Of processor time, so that load changes no count. It is watched once the kernel is compiled. */
 #define GRACE_SECONDS 1.8
@@ -93,9 +94,11 @@ static json_t *simulate(void *data, const json_t *request)
     json_t *json = json_loadf(output, 0, NULL);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
         fail("the simulator took too long over this kernel; --count allows it more");
+    if (WIFEXITED(status) && WEXITSTATUS(status) == LIBRARY_MISSING)
+        fail("the simulator's libraries are missing; install oclgrind");
     if (!json)
-        fail("%s", WIFSIGNALED(status) ? "Oclgrind crashed on this kernel"
-                                       : "the simulator failed; is Oclgrind still installed?");
+        fail("%s",
+             WIFSIGNALED(status) ? "Oclgrind crashed on this kernel" : "the simulator failed");
     if (known_at(json, "skipped"))
         fail("the simulator cannot run this kernel: %s", text_at(json, "skipped"));
     return json;
