@@ -355,6 +355,7 @@ static void read_argument(const struct node *node, const struct capture *capture
     struct capture_argument *a = &capture->arguments[index];
     a->kind = choice(node, "kind", kinds);
     a->type = string_or_empty(node, "type");
+    a->qualifier = string_or_empty(node, "qualifier");
     a->read_only = flag(node, "read_only");
     if (!*(a->name = string_or_empty(node, "name"))) {
         char *name = store_allocate(node->store, 32, 1);

@@ -52,9 +52,10 @@ struct capture_argument {
     enum argument_kind kind;
     bool read_only; /* by the parameter's qualifiers */
     bool normalized;
-    const char *name; /* "argument 2" where the driver did not tell */
-    const char *type; /* "" likewise */
-    uint64_t access;  /* CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY or 0, by the memory's flags */
+    const char *name;      /* "argument 2" where the driver did not tell */
+    const char *type;      /* "" likewise */
+    const char *qualifier; /* a pointer's address space, an image's access, or "" */
+    uint64_t access;       /* CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY or 0, by the memory's flags */
     const unsigned char *bytes; /* of a value */
     size_t size;                /* of a value, local memory or a buffer; the rest of an SVM block */
     size_t memory, offset;

@@ -26,6 +26,21 @@ test_kernels_that_cooperate_or_race_are_found_out() {
     contains "$(cat tuned/tiled.cl)" "tiled(global const float *restrict in, global float *out,"
 }
 
+test_a_kernel_without_parameters_hides_no_others() {
+    printf '%s\n' 'kernel void idle(void) {}' 'kernel void rest() {}' \
+        'kernel void k(constant float *in, global float *out, int r, float f)' \
+        '{ out[get_global_id(0)] += in[get_global_id(0)] + r; }' >k.cl
+    export OCLAP_ATTACH=shim OPENCL_LAYERS=$build/test/probe/libdiscrete.so
+    local command=("$apps/kernel_app" k.cl "" 64 16 3 k)
+    random_forms 1 "${command[@]}"
+    exits 0 oclap run --with tuned --no-record -- "${command[@]}"
+    contains "$(cat found)" "k: independent"
+    equal "$(cat out)" "$("${command[@]}")"
+    contains "$(cat err)" "2 of 2 launches used"
+    exits 1 oclap check --no-simulator -- "${command[@]}"
+    contains "$(cat err)" "argument 3 (f) is float, and was given the bits of the integer 1"
+}
+
 test_an_atomic_that_passes_for_a_name_is_found_out() {
     printf '%s\n' '#define CALL(f, p) (f)(p)' 'kernel void k(global int *in, global int *out, int r, int f)' \
         '{ out[get_global_id(0)] += *in < 0 ? CALL(atomic_dec, in) : 1; }' >k.cl

@@ -117,18 +117,8 @@ static cl_int bind(struct trial *trial, cl_uint index)
 /* A build in which a call of printf is only a list of expressions, or NULL. */
 static cl_program build_silent(const struct snapshot *snapshot)
 {
-    const struct code *code = snapshot->function->code;
-    if (!code->source.bytes)
-        return NULL;
-    const char *source = code->source.bytes;
-    source += strncmp(source, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    const char *parts[] = {"#undef printf\n#define printf\n", source};
-    char *options = probe_format("%s -w", code->options);
-    cl_program silent = driver.clCreateProgramWithSource(snapshot->context, 2, parts, NULL, NULL);
-    if (silent)
-        driver.clBuildProgram(silent, 1, &snapshot->device, options, NULL, NULL);
-    free(options);
-    return silent;
+    return code_build_copy(snapshot->function->code, "#undef printf\n#define printf\n", "",
+                           snapshot->context, snapshot->device);
 }
 
 static cl_kernel make_kernel(const struct snapshot *snapshot)

@@ -75,60 +75,44 @@ static void destroy(struct object *object)
 
 const struct object_kind kernel_kind = {died, destroy};
 
-static char *ask_parameter(cl_kernel handle, cl_uint index, cl_kernel_arg_info question)
+static void free_function(struct function *function)
 {
-    size_t size = 0;
-    if (driver.clGetKernelArgInfo(handle, index, question, 0, NULL, &size) != CL_SUCCESS)
-        return NULL;
-    char *text = probe_new(size + 1, 1);
-    driver.clGetKernelArgInfo(handle, index, question, size, text, NULL);
-    return text;
+    for (cl_uint i = 0; function->parameters && i < function->parameter_count; i++) {
+        free(function->parameters[i].name);
+        free(function->parameters[i].type);
+    }
+    free(function->parameters);
+    free(function->name);
 }
 
-static struct parameter describe_parameter(cl_kernel handle, cl_uint index)
-{
-    struct parameter parameter = {0};
-    cl_kernel_arg_type_qualifier type = 0;
-    cl_kernel_arg_access_qualifier access = 0;
-#define ASK(question, answer) \
-    driver.clGetKernelArgInfo(handle, index, question, sizeof(answer), &(answer), NULL)
-    if (!driver.clGetKernelArgInfo || ASK(CL_KERNEL_ARG_ADDRESS_QUALIFIER, parameter.space))
-        return (struct parameter){0};
-    ASK(CL_KERNEL_ARG_TYPE_QUALIFIER, type);
-    ASK(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
-#undef ASK
-    parameter.name = ask_parameter(handle, index, CL_KERNEL_ARG_NAME);
-    parameter.type = ask_parameter(handle, index, CL_KERNEL_ARG_TYPE_NAME);
-    parameter.read_only = type & CL_KERNEL_ARG_TYPE_CONST ||
-                          access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
-                          parameter.space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-    return parameter;
-}
-
-static struct function *find_function(cl_kernel handle, const struct code *code)
+/* Call without the lock, since to describe the parameters may take a build. */
+static struct function *find_function(cl_kernel handle, struct program *program,
+                                      const struct code *code)
 {
     size_t size = 0;
-    cl_uint count = 0;
     driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    char *name = probe_new(size + 1, 1);
-    driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
-    driver.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    struct function new = {.code = code, .name = probe_new(size + 1, 1)};
+    driver.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, new.name, NULL);
+    driver.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof(cl_uint), &new.parameter_count, NULL);
 
-    uint64_t key = hash_bytes(name, strlen(name), (code ? code->hash : 0) + count);
+    uint64_t key =
+        hash_bytes(new.name, strlen(new.name), (code ? code->hash : 0) + new.parameter_count);
+    probe_lock();
+    if (!map_get(&functions, key)) {
+        probe_unlock();
+        new.parameters = parameters_of(handle, program, &new);
+        probe_lock();
+    }
     struct function *function = (struct function *)(uintptr_t)map_get(&functions, key);
     if (function) {
-        free(name);
-        return function;
+        free_function(&new);
+    } else {
+        new.number = functions.count + 1;
+        function = probe_copy(&new, sizeof new);
+        probe_must(map_put(&functions, key, (uintptr_t)function) ? function : NULL);
     }
-    function = probe_new(1, sizeof *function);
-    *function = (struct function){.code = code,
-                                  .name = name,
-                                  .number = functions.count + 1,
-                                  .parameter_count = count,
-                                  .parameters = probe_new(count, sizeof(struct parameter))};
-    for (cl_uint i = 0; i < count; i++)
-        function->parameters[i] = describe_parameter(handle, i);
-    return probe_must(map_put(&functions, key, (uintptr_t)function) ? function : NULL);
+    probe_unlock();
+    return function;
 }
 
 static cl_kernel created(cl_kernel handle, cl_program program)
@@ -137,7 +121,10 @@ static cl_kernel created(cl_kernel handle, cl_program program)
         return NULL;
     probe_lock();
     struct program *known = keep_program(object_find(program, &program_kind));
-    struct function *function = find_function(handle, known ? known->code : NULL);
+    const struct code *code = known ? known->code : NULL;
+    probe_unlock();
+    struct function *function = find_function(handle, known, code);
+    probe_lock();
     struct kernel *kernel = object_new(&kernel_kind, handle, sizeof *kernel);
     kernel->program = known;
     kernel->function = function;

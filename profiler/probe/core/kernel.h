@@ -9,6 +9,7 @@
 struct parameter {
     char *name, *type;
     cl_kernel_arg_address_qualifier space;
+    cl_kernel_arg_access_qualifier access;
     bool read_only; /* const, constant or read_only */
 };
 

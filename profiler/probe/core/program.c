@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PARAMETERS_OPTION "-cl-kernel-arg-info"
-
 typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
 
 static struct map blobs, codes;
@@ -50,6 +48,22 @@ bool code_mentions(const struct code *code, const char *word)
     for (size_t i = 0; i < code->unit_count; i++)
         found = found || code_mentions(code->units[i], word);
     return found;
+}
+
+cl_program code_build_copy(const struct code *code, const char *macros, const char *option,
+                           cl_context context, cl_device_id device)
+{
+    const char *source = code->source.bytes;
+    if (!source || !device)
+        return NULL;
+    source += strncmp(source, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    const char *parts[] = {macros, source};
+    char *options = probe_format("%s %s -w", code->options, option);
+    cl_program copy = driver.clCreateProgramWithSource(context, 2, parts, NULL, NULL);
+    if (copy)
+        driver.clBuildProgram(copy, 1, &device, options, NULL, NULL);
+    free(options);
+    return copy;
 }
 
 static uint64_t hash_blob(struct blob blob, uint64_t seed)
@@ -125,7 +139,9 @@ static void died(struct object *object)
     struct program *program = (struct program *)object;
     if (program->spare)
         driver.clReleaseProgram(program->spare);
-    program->spare = NULL;
+    if (program->described)
+        driver.clReleaseProgram(program->described);
+    program->spare = program->described = NULL;
 }
 
 const struct object_kind program_kind = {died, destroy};

@@ -58,6 +58,7 @@ struct program {
     const struct code *code; /* NULL until it is built */
     cl_uint kept;            /* our references, one for each kernel, which the program never sees */
     cl_program spare;        /* the mode's, which is released with the last user of this */
+    cl_program described;    /* a copy that tells the parameters, likewise */
 };
 
 extern const struct object_kind program_kind;
@@ -72,6 +73,10 @@ struct blob blob_keep(const void *bytes, size_t size);
 void code_find_includes(struct code *code, const struct header *embedded, size_t embedded_count);
 
 void code_find_effects(struct code *code);
+
+/* The source after `macros`, built with one more option if it builds. NULL without a source. */
+cl_program code_build_copy(const struct code *code, const char *macros, const char *option,
+                           cl_context context, cl_device_id device);
 
 /* Tells whether a source, a header or a binary of the build contains `word`. */
 bool code_mentions(const struct code *code, const char *word);

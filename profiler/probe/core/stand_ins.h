@@ -4,6 +4,8 @@
 
 #include "profiler/probe/core/kernel.h"
 
+#define PARAMETERS_OPTION "-cl-kernel-arg-info"
+
 void program_stand_ins(cl_icd_dispatch *stand_ins);
 void kernel_stand_ins(cl_icd_dispatch *stand_ins);
 void memory_stand_ins(cl_icd_dispatch *stand_ins);
@@ -17,6 +19,10 @@ void *shared_allocated(void *address, cl_context context, size_t size, cl_mem_fl
                        bool usm);
 
 void shared_freed(const void *address);
+
+/* The parameters of a new kernel of `function`, to free. `program` is NULL where its code is. */
+struct parameter *parameters_of(cl_kernel handle, struct program *program,
+                                const struct function *function);
 
 /* The retain and release calls of a kind of object, which count before the handle can be reused. */
 #define COUNTING_STAND_INS(Name, type, kind)                  \

@@ -252,6 +252,17 @@ static void put_memory_argument(FILE *out, const struct snapshot *s, cl_uint ind
         json_field(out, "access", memory->flags & CL_MEM_READ_ONLY ? "read_only" : "write_only");
 }
 
+static const char *qualifier_of(const struct parameter *parameter, const struct argument *argument)
+{
+    if (parameter->space && argument->memory && argument->memory->type == MEMORY_IMAGE)
+        return parameter->access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY   ? "write_only"
+               : parameter->access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "read_write"
+                                                                      : "read_only";
+    return parameter->space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? "global"
+           : parameter->space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "constant"
+                                                                : NULL;
+}
+
 static void put_argument(FILE *out, const struct snapshot *s, cl_uint index)
 {
     const struct argument *argument = &s->arguments[index];
@@ -278,6 +289,7 @@ static void put_argument(FILE *out, const struct snapshot *s, cl_uint index)
     }
     json_field(out, "name", parameter->name);
     json_field(out, "type", parameter->type);
+    json_field(out, "qualifier", qualifier_of(parameter, argument));
     fputs(parameter->read_only ? ", \"read_only\": true}" : "}", out);
 }
 

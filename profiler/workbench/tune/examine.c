@@ -1,8 +1,6 @@
 /* Finds out, by asking the compiler and by running it, which rewrites a kernel allows. */
 #include "profiler/workbench/tune/tune.h"
 
-#include <CL/cl.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,18 +53,6 @@ static void test_driver(const struct subject *subject)
                                   bytes[0] >= 0 && bytes[1] > bytes[0], bytes[0]};
 }
 
-static const char *qualifiers_of(const struct capture_argument *argument, const json_t *parameter)
-{
-    json_int_t space = integer(parameter, "space"), access = integer(parameter, "access");
-    if (argument->kind == ARGUMENT_IMAGE)
-        return access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY   ? "__write_only "
-               : access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "__read_write "
-                                                           : "__read_only ";
-    return space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? "__global "
-           : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "__constant "
-                                                     : "";
-}
-
 /* Returns whether the kernel may be independent, as far as its description goes. */
 static bool take_description(struct subject *subject, const json_t *answer)
 {
@@ -79,16 +65,8 @@ static bool take_description(struct subject *subject, const json_t *answer)
             json_integer_value(json_array_get(json_object_get(answer, "largest_sizes"), d));
     bool shares_memory = integer(answer, "local_bytes") > facts.no_local_bytes;
     subject->hides_local = facts.counts_local && !shares_memory;
-    for (size_t i = 0; i < subject->capture->argument_count; i++) {
-        const struct capture_argument *argument = &subject->capture->arguments[i];
-        const json_t *parameter = json_array_get(json_object_get(answer, "parameters"), i);
-        struct trait *trait = &subject->traits[i];
-        trait->name = formatted("%s", json_string_value(json_object_get(parameter, "name")));
-        trait->type = formatted("%s", json_string_value(json_object_get(parameter, "type")));
-        trait->qualifiers = qualifiers_of(argument, parameter);
-        trait->is_pointer = *trait->qualifiers && argument->kind != ARGUMENT_IMAGE;
-        shares_memory |= argument->kind == ARGUMENT_LOCAL;
-    }
+    for (size_t i = 0; i < subject->capture->argument_count; i++)
+        shares_memory |= subject->capture->arguments[i].kind == ARGUMENT_LOCAL;
     return facts.refuses_undefined && !shares_memory &&
            !text_is_opaque(subject->words, subject->capture->kernel);
 }

@@ -182,9 +182,13 @@ static void write_prelude(FILE *out, const struct subject *subject, const struct
 static void write_parameters(FILE *out, const struct subject *subject, const struct recipe *recipe)
 {
     for (size_t i = 0; i < subject->capture->argument_count; i++) {
-        const struct trait *trait = &subject->traits[i];
-        fprintf(out, "%s\n    %s%s %soclap_%zu", i ? "," : "", trait->qualifiers,
-                trait->is_pointer ? "void *" : trait->type,
+        const struct capture_argument *argument = &subject->capture->arguments[i];
+        fputs(i ? ",\n    " : "\n    ", out);
+        if (*argument->qualifier)
+            fprintf(out, "__%s ", argument->qualifier);
+        fprintf(out, "%s %soclap_%zu",
+                *argument->qualifier && argument->kind != ARGUMENT_IMAGE ? "void *"
+                                                                         : argument->type,
                 is_restricted(subject, recipe, i) ? "restrict " : "", i);
     }
     if (launches_vary(&subject->launches))

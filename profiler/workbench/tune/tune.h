@@ -15,9 +15,7 @@
 
 /* What is known of one of the kernel's parameters. */
 struct trait {
-    char *name, *type;
-    const char *qualifiers; /* its address space or an image's access, such as "__global " */
-    bool is_pointer;
+    const char *name, *type;
     bool steady, apart; /* in every launch of the survey: of one value; overlapping nothing */
     bool rounds;        /* as a constant, it could change how the kernel rounds */
 };

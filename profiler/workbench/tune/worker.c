@@ -185,8 +185,7 @@ static json_t *build(const json_t *request)
 
 static bool original_ready(struct stage *stage)
 {
-    return (w.original.kernel ||
-            stage_build(w.stage, &(struct edit){.options = "-cl-kernel-arg-info"}, &w.original)) &&
+    return (w.original.kernel || stage_build(w.stage, NULL, &w.original)) &&
            stage_set_arguments(stage, w.original.kernel, 0);
 }
 
@@ -303,25 +302,6 @@ static json_t *duel(const json_t *request)
 
 /* ---- Examining ---- */
 
-static json_t *parameter_text(cl_uint index, cl_kernel_arg_info question)
-{
-    char text[1024] = "";
-    clGetKernelArgInfo(w.original.kernel, index, question, sizeof text, text, NULL);
-    return json_text(text);
-}
-
-static json_t *describe_parameter(cl_uint index)
-{
-    cl_uint space = 0, access = 0;
-    clGetKernelArgInfo(w.original.kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
-                       &space, NULL);
-    clGetKernelArgInfo(w.original.kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
-                       &access, NULL);
-    return json_pack("{so so si si}", "name", parameter_text(index, CL_KERNEL_ARG_NAME), "type",
-                     parameter_text(index, CL_KERNEL_ARG_TYPE_NAME), "space", space, "access",
-                     access);
-}
-
 static json_int_t local_bytes(cl_kernel kernel)
 {
     cl_ulong bytes = 0;
@@ -356,16 +336,13 @@ static json_t *describe(const json_t *request)
     clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
     clGetProgramBuildInfo(w.original.program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                           sizeof globals, &globals, NULL);
-    json_t *parameters = json_array();
-    for (cl_uint i = 0; i < w.stage->capture->argument_count; i++)
-        json_array_append_new(parameters, describe_parameter(i));
-    return json_pack("{sf sb sb sI s[III] sI sb so}", "ns", ns, "cpu",
+    return json_pack("{sf sb sb sI s[III] sI sb}", "ns", ns, "cpu",
                      !!(oclap_device_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU), "nvidia",
                      oclap_device_has(device, "cl_nv_compiler_options"), "largest_group",
                      (json_int_t)oclap_device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                      "largest_sizes", (json_int_t)sizes[0], (json_int_t)sizes[1],
                      (json_int_t)sizes[2], "local_bytes", local_bytes(w.original.kernel), "globals",
-                     globals > 0, "parameters", parameters);
+                     globals > 0);
 }
 
 static json_t *try_other_inputs(const json_t *request)

@@ -2,9 +2,11 @@
  * A layer that holds a program of one thread to two rules which only matter where a device has
  * memory of its own. To migrate a sub-buffer without its contents loses its parent's too. And until
  * the host has seen a launch end, other queues must not read its sub-buffer through another handle.
+ * Like NVIDIA's, it describes parameters only under an option that fails on a kernel without any.
  */
 #include "profiler/record/opencl.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +107,43 @@ static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *buffe
                                              event);
 }
 
+static bool describes(cl_program program)
+{
+    char options[4096] = "";
+    cl_device_id device;
+    driver.clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(void *), &device, NULL);
+    driver.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof options, options,
+                                 NULL);
+    return strstr(options, "-cl-kernel-arg-info");
+}
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
+                    const char *options, void (*callback)(cl_program, void *), void *data)
+{
+    cl_int status = driver.clBuildProgram(program, count, devices, options, callback, data);
+    cl_kernel kernels[256];
+    cl_uint made = 0, parameters;
+    if (!status && describes(program))
+        driver.clCreateKernelsInProgram(program, 256, kernels, &made);
+    while (made--) {
+        driver.clGetKernelInfo(kernels[made], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters,
+                               NULL);
+        driver.clReleaseKernel(kernels[made]);
+        status = parameters ? status : CL_BUILD_PROGRAM_FAILURE;
+    }
+    return status;
+}
+
+static cl_int ask_parameter(cl_kernel kernel, cl_uint index, cl_kernel_arg_info question,
+                            size_t room, void *answer, size_t *size_out)
+{
+    cl_program program;
+    driver.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(void *), &program, NULL);
+    return describes(program)
+               ? driver.clGetKernelArgInfo(kernel, index, question, room, answer, size_out)
+               : CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+}
+
 EXPORT cl_int clGetLayerInfo(cl_uint question, size_t room, void *answer, size_t *size_out);
 EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *beneath, cl_uint *count_out,
                           const cl_icd_dispatch **table);
@@ -135,6 +174,8 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *beneath, cl_uint *count
     ours.clGetEventInfo = ask_event;
     ours.clEnqueueReadBuffer = read_buffer;
     ours.clEnqueueMigrateMemObjects = migrate;
+    ours.clBuildProgram = build;
+    ours.clGetKernelArgInfo = ask_parameter;
     *table = &ours;
     return CL_SUCCESS;
 }
