@@ -54,3 +54,10 @@ kernel void hidden_race(PARAMETERS)
     size_t i = get_global_id(0);
     out[i] = out[i] + out[i ^ 1];
 }
+
+/* order|varies: it ends alike forwards and backwards */
+kernel void mirrored_race(PARAMETERS)
+{
+    size_t i = get_local_id(0);
+    out[get_group_id(0)] = i == 0 || i == 15 ? 1 : 2;
+}

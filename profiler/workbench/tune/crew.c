@@ -73,8 +73,9 @@ static void add_form(json_t *request, const struct subject *subject, const struc
     for (size_t i = 0; form.layout.group[0] && i < 6; i++)
         json_array_append_new(launch, json_integer(i < 3 ? global[i] : form.layout.group[i - 3]));
     json_object_update_new(
-        request, json_pack("{ss ss so sb}", "key", key, "options", form.options, "launch", launch,
-                           "given", form.layout.group[0] && launches_vary(&form.launches)));
+        request,
+        json_pack("{ss ss so sb}", "key", key, "options", form.options, "launch", launch, "given",
+                  recipe->backwards || (form.layout.group[0] && launches_vary(&form.launches))));
     form_free(&form);
     free(path);
     free(key);

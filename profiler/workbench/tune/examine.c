@@ -182,7 +182,7 @@ static const char *find_reason(struct subject *subject)
     subject->independent = subject->independent && crew_agrees(FIRST_BUILDER);
     if (reason || !subject->independent)
         return reason;
-    crew_ask(JUDGE, crew_request("check", subject, &reversed));
+    crew_ask(JUDGE, crew_request("reorder", subject, &reversed));
     subject->independent = crew_agrees(JUDGE);
     if (!subject->independent && strcmp(crew_problem, OUTPUT_DIFFERS) == 0)
         return "its output depends on the order in which its work-items run";

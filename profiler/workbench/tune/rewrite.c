@@ -191,7 +191,7 @@ static void write_parameters(FILE *out, const struct subject *subject, const str
                                                                          : argument->type,
                 is_restricted(subject, recipe, i) ? "restrict " : "", i);
     }
-    if (launches_vary(&subject->launches))
+    if (launches_vary(&subject->launches) || recipe->backwards)
         fprintf(out, "%s\n    ulong8 oclap_given", subject->capture->argument_count ? "," : "");
 }
 
@@ -247,6 +247,10 @@ static void write_kernel(FILE *out, const struct subject *subject, const struct 
         if (recipe->backwards || may_overshoot(subject, layout, d))
             fprintf(out, "        if (oclap_it.oclap_id[%1$zu] < oclap_it.oclap_size[%1$zu])\n",
                     layout->order[d]);
+    if (recipe->backwards)
+        fputs("        if (oclap_global_linear_id_of(oclap_it) * oclap_given.s6 >> 63 == "
+              "oclap_given.s7)\n",
+              out);
     fputs("            oclap_original(oclap_it", out);
     for (size_t i = 0; i < subject->capture->argument_count; i++)
         write_argument(out, subject, recipe, i);

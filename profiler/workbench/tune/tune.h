@@ -28,7 +28,11 @@ struct recipe {
     const char *options; /* never NULL */
     struct layout layout;
     bool fixes_group; /* tells the compiler the size of the work-group */
-    bool backwards;   /* a test, never a form: runs the work-items in the opposite order */
+    /*
+     * A test, never a form: runs the work-items in the opposite order, and only half of them. Its
+     * `oclap_given` has a multiplier that deals them into halves in .s6, and the half in .s7.
+     */
+    bool backwards;
 };
 
 /* A kernel that is being tuned. */

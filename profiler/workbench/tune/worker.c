@@ -189,22 +189,49 @@ static bool original_ready(struct stage *stage)
            stage_set_arguments(stage, w.original.kernel, 0);
 }
 
+static bool output_is_right(struct stage *stage, double tolerance)
+{
+    outputs got = outputs_read(stage);
+    json_t *differences = outputs_compare(stage->capture, got, NULL, tolerance);
+    bool right = !json_array_size(differences) || stage_problem(stage, OUTPUT_DIFFERS);
+    json_decref(differences);
+    outputs_free(stage->capture, got);
+    return right;
+}
+
 /* The time of one launch that gave the expected output; else negative, with a problem. */
 static double run_right(struct stage *stage, const struct contender *form, double tolerance)
 {
     stage_restore(stage, true);
     double ns = stage_launch(stage, form->kernel, &form->geometry);
-    if (ns < 0)
-        return ns;
-    outputs got = outputs_read(stage);
-    json_t *differences = outputs_compare(stage->capture, got, NULL, tolerance);
-    if (json_array_size(differences)) {
-        stage_problem(stage, OUTPUT_DIFFERS);
-        ns = -1;
+    return ns >= 0 && output_is_right(stage, tolerance) ? ns : -1;
+}
+
+/*
+ * Items that run in lockstep, as in a warp or a vector, hide their races in any one launch. So one
+ * half of them ends before the other starts, both ways round, for several choices of halves.
+ */
+static bool runs_right_in_halves(struct stage *stage, const struct contender *form,
+                                 double tolerance)
+{
+    enum { MOST_DEALS = 8 };
+    uint64_t began = now_ns();
+    cl_ulong8 given = {{0}};
+    for (int deal = 0; deal < MOST_DEALS && (!deal || now_ns() - began < QUICK_NS / 2); deal++) {
+        given.s[6] = given.s[6] * 6364136223846793005u + 0x9e3779b97f4a7c15u;
+        for (int first = 0; first < 2; first++) {
+            stage_restore(stage, true);
+            for (int turn = 0; turn < 2; turn++) {
+                given.s[7] = first ^ turn;
+                clSetKernelArg(form->kernel, stage->capture->argument_count, sizeof given, &given);
+                if (stage_launch(stage, form->kernel, &form->geometry) < 0)
+                    return false;
+            }
+            if (!output_is_right(stage, tolerance))
+                return false;
+        }
     }
-    json_decref(differences);
-    outputs_free(stage->capture, got);
-    return ns;
+    return true;
 }
 
 static bool scramble(int boldness)
@@ -223,18 +250,34 @@ static bool scramble(int boldness)
     return true;
 }
 
-static json_t *check(const json_t *request)
+static bool passes(struct stage *stage, const json_t *request, bool in_halves)
 {
     double tolerance = setting_number("tolerance", 0);
     struct contender form;
-    if (!ready_first(w.stage, request, &form) || run_right(w.stage, &form, tolerance) < 0)
+    return ready_first(stage, request, &form) &&
+           (in_halves ? runs_right_in_halves(stage, &form, tolerance)
+                      : run_right(stage, &form, tolerance) >= 0);
+}
+
+static json_t *on_both_inputs(const json_t *request, bool in_halves)
+{
+    if (!passes(w.stage, request, in_halves))
         return refusal(w.stage->problem);
     if (!scramble((int)number(request, "scrambling")))
         return refusal("the original failed on other inputs");
-    if (w.scrambled &&
-        (!ready_first(&w.second, request, &form) || run_right(&w.second, &form, tolerance) < 0))
+    if (w.scrambled && !passes(&w.second, request, in_halves))
         return refusal(w.second.problem);
     return json_object();
+}
+
+static json_t *check(const json_t *request)
+{
+    return on_both_inputs(request, false);
+}
+
+static json_t *reorder(const json_t *request)
+{
+    return on_both_inputs(request, true);
 }
 
 /* ---- Timing ---- */
@@ -394,7 +437,7 @@ json_t *worker_job(void *data, const json_t *request)
                  {"describe", describe, true}, {"other inputs", try_other_inputs, true},
                  {"time", time_form, true},    {"check", check, true},
                  {"duel", duel, true},         {"race", time_beside_rival, true},
-                 {"wake", wake, false}};
+                 {"reorder", reorder, true},   {"wake", wake, false}};
     const struct subjects *subjects = data;
     size_t task = 0;
     while (strcmp(tasks[task].name, json_string_value(json_object_get(request, "task"))) != 0)
