@@ -101,6 +101,8 @@ fault("sum_into_unwritten_buffer", "uninitialized", A, "if (FIXED) a[i] = 0;\na[
 fault("local_histogram_not_cleared", "uninitialized", "global int *a",
       f"local int h[64];\nif (FIXED) h[l] = 0;\n{BARRIER}\natomic_inc(&h[i % 7]); //!",
       [ints([0])])
+fault("local_flags_not_cleared", "uninitialized", "global int *a",
+      "local int f[64];\nif (FIXED) f[l] = 0;\na[i] = f[l] | 4; //!", [ints([0] * N)])
 fault("variable_without_a_value", "uninitialized", AB,
       "float s;\nif (FIXED) s = 0;\nfor (int j = 0; j < 4; j++) s += a[j];\nb[i] = s; //!",
       [ramp(), ramp()], says="variable s")
@@ -116,6 +118,9 @@ right("struct_with_holes", "global S *a", "S s;\ns.c = 1;\ns.d = i;\na[i] = s;",
       before="typedef struct { char c; long d; } S;\n")
 right("edge_is_loaded_and_dropped", AB, "float x = a[i] * 2;\nif (i < 200) b[i] = x;",
       [Buffer(N, unwritten=[[800, 224]]), ramp()])
+right("word_is_set_bit_by_bit", "global uint *a",
+      "for (int b = 0; b < 32; b++) a[i] = a[i] & ~(1u << b) | (i >> b & 1) << b;\n"
+      "if (a[i] > 9) a[i] = 9;", [Buffer(N, unwritten=True)])
 right("all_set_one_flag", "global int *a", "a[0] = 1;", [ints([0], unwritten=True)])
 right("items_claim_cells", "global int *a", "if (a[i / 3] == 0) a[i / 3] = 2;", [ints([0] * N)])
 right("local_fence_between_global_accesses", AB, f"a[i] = -i;\n{BARRIER}\nb[i] = a[i ^ 1];",

@@ -10,7 +10,12 @@ using oclgrind::TypedValue;
 namespace
 {
 
-constexpr uint32_t COMPUTED = 1;
+constexpr uint32_t COMPUTED = 1, SET_BITS_AT = 24;
+
+uint32_t without_set_bits(uint32_t mark)
+{
+    return mark & ((1 << SET_BITS_AT) - 1);
+}
 
 uint32_t first_mark(ArrayRef<uint32_t> marks)
 {
@@ -78,7 +83,7 @@ uint32_t UnsetBytes::origin(const Instruction *reader, const Object *object, int
 
 void UnsetBytes::report(uint32_t mark, const Instruction *user, const char *use)
 {
-    const Origin &from = origins[mark / 2];
+    const Origin &from = origins[without_set_bits(mark) / 2];
     faults.add("uninitialized", from.object ? from.reader : user, from.object, [&] {
         if (!from.object)
             return words(
@@ -155,7 +160,10 @@ bool UnsetBytes::accessed(const Access &access)
         !builtin_of(access.instruction).endswith("_xchg"))
         report(first_mark(loaded), access.instruction, "is what an atomic starts from");
     if (access.store && global && !is_contained(stored, 0)) {
-        const Object *from = origins[stored[0] / 2].object;
+        const Object *from = origins[without_set_bits(stored[0]) / 2].object;
+        /* A word that is set bit by bit is no result yet; the device tells if it stays so. */
+        if (from == &object && any_of(stored, [](uint32_t mark) { return mark >> SET_BITS_AT; }))
+            return unset;
         if (stored[0] & COMPUTED || !from || wholly_unset(*from))
             report(stored[0], access.instruction,
                    words("goes into %s", object.name.c_str()).c_str());
@@ -242,12 +250,17 @@ UnsetBytes::Marks UnsetBytes::computed(unsigned item, const Instruction *instruc
                 from = moved_from < 0 || moved_from >= result.size ? ArrayRef<uint32_t>()
                                                                    : from.slice(moved_from, 1);
             }
-            uint8_t ones = instruction->getType()->isIntOrIntVectorTy(1) ? 1 : 255;
-            bool dropped = other.data && ((code == Instruction::And && !other.data[at]) ||
-                                          (code == Instruction::Or && other.data[at] == ones) ||
-                                          (code == Instruction::Mul && !other.getUInt(lane)));
+            uint8_t ones = instruction->getType()->isIntOrIntVectorTy(1) ? 1 : 255, set_bits = 0;
+            if (other.data && by_byte)
+                set_bits = from[0] >> SET_BITS_AT | (code == Instruction::And  ? ~other.data[at]
+                                                     : code == Instruction::Or ? other.data[at]
+                                                                               : 0);
+            set_bits &= ones;
+            bool dropped = set_bits == ones ||
+                           (other.data && code == Instruction::Mul && !other.getUInt(lane));
             if (first_mark(from) && !dropped)
-                marks[at] = first_mark(from) | COMPUTED;
+                marks[at] = without_set_bits(first_mark(from)) | COMPUTED |
+                            (uint32_t)set_bits << SET_BITS_AT;
         }
     }
     return marks;

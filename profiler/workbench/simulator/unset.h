@@ -23,7 +23,10 @@ class UnsetBytes
     bool accessed(const Access &access);
 
   private:
-    /* For each byte 0 if it is set; else twice its origin's number, plus 1 if it was computed. */
+    /*
+     * For each byte 0 if it is set; else twice its origin's number, plus 1 if it was computed, and
+     * in the top eight bits those of the byte that masks have set.
+     */
     using Marks = std::vector<uint32_t>;
 
     struct Origin {
