@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -68,6 +69,12 @@ static const char *after(const char *c, const char *word)
 {
     size_t length = strlen(word);
     return c && strncmp(c, word, length) == 0 ? skip_blanks(c + length) : NULL;
+}
+
+/* The operand of a directive that sets the line's number; NULL for any other, or for none. */
+static const char *renumbering(const char *directive)
+{
+    return directive && isdigit((unsigned char)*directive) ? directive : after(directive, "line");
 }
 
 static void mark_line(const struct splice *splice, const struct file *file, size_t line)
@@ -140,31 +147,35 @@ static void write_file(struct splice *splice, const struct file *file)
     if (splice->problem)
         return;
     mark_line(splice, file, 1);
-    bool spliced = false, once = false;
+    bool marked = false, once = false;
     for (size_t line = 1; *c && !splice->problem;) {
         const char *end = line_end(c), *directive = after(skip_blanks(c), "#");
         const char *header = after(directive, "include");
+        const char *renumbered = renumbering(directive);
         bool moved = true;
         if (header && write_include(splice, file, header)) {
-            spliced = true;
+            marked = true;
         } else if (header && splice->options.closed) {
             fputs("#error the capture lacks a file that is included here\n", splice->out);
+            marked = true;
         } else if (file->includer && !once && after(after(directive, "pragma"), "once")) {
             fprintf(splice->out, "#ifndef OCLAP_ONCE_%1$llx\n#define OCLAP_ONCE_%1$llx\n",
                     (unsigned long long)identity(file));
             once = true;
-        } else if (splice->options.true_lines && directive &&
-                   (after(directive, "line") || (*directive >= '0' && *directive <= '9'))) {
+        } else if (splice->options.true_lines && renumbered) {
             moved = memchr(c, '\n', end - c);
             fputs(moved ? "" : "\n", splice->out);
+            marked |= moved;
         } else {
             fprintf(splice->out, "%.*s\n", (int)(end - c), c);
             /* A branch that is not taken skips the marks in it. */
-            moved = spliced && (after(directive, "el") || after(directive, "endif"));
+            moved = marked && (after(directive, "el") || after(directive, "endif"));
         }
         for (; c < end; c++)
             line += *c == '\n';
         c += *c == '\n', line++;
+        if (renumbered && !splice->options.true_lines && isdigit((unsigned char)*renumbered))
+            line = strtoul(renumbered, NULL, 10);
         if (moved)
             mark_line(splice, file, line);
     }

@@ -41,6 +41,20 @@ test_a_kernel_without_parameters_hides_no_others() {
     contains "$(cat err)" "argument 3 (f) is float, and was given the bits of the integer 1"
 }
 
+test_a_form_has_the_programs_line_numbers() {
+    touch empty.h
+    printf '%s\n' '#ifdef OTHER' '#include "absent.h"' '#endif' 'enum { FIRST = __LINE__ };' \
+        '#line 70' '#include "empty.h"' 'kernel void k(global int *in, global int *out, int r, int f)' \
+        '{ out[get_global_id(0)] = 100 * FIRST + __LINE__; }' >k.cl
+    local command=("$apps/kernel_app" k.cl "-I $PWD" 64 16 3 k)
+    random_forms 1 "${command[@]}"
+    for _ in built loaded; do
+        exits 0 oclap run --with tuned --no-record -- "${command[@]}"
+        equal "$(cat out)" "$("${command[@]}")"
+    done
+    contains "$(cat err)" "2 of 2 launches used a tuned form; nothing was built"
+}
+
 test_an_atomic_that_passes_for_a_name_is_found_out() {
     printf '%s\n' '#define CALL(f, p) (f)(p)' 'kernel void k(global int *in, global int *out, int r, int f)' \
         '{ out[get_global_id(0)] += *in < 0 ? CALL(atomic_dec, in) : 1; }' >k.cl
