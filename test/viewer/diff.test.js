@@ -1,7 +1,7 @@
 // The page of a comparison, and pages in a narrow window.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { oclap, record } from "./browser.js";
+import { oclap, painted, record } from "./browser.js";
 import { coreTest, open, pageTest, text, view } from "./suite.js";
 
 function diffPage() {
@@ -59,10 +59,14 @@ function cutOff(page) {
   });
 }
 
-coreTest("nothing is cut off at 700 px", diffPage, async (page) => {
-  await page.setViewportSize({ width: 700, height: 900 });
-  assert.deepEqual(await cutOff(page), []);
-  for (const file of ["frames.html", "bursts.html"]) {
-    await open(file, async () => assert.deepEqual(await cutOff(page), []));
-  }
+coreTest("nothing is cut off from 700 px up", diffPage, async (page) => {
+  const fits = async () => {
+    for (const width of [700, 1100, 1240, 1440]) {
+      await page.setViewportSize({ width, height: 900 });
+      await painted(page);
+      assert.deepEqual(await cutOff(page), [], `at ${width} px`);
+    }
+  };
+  await fits();
+  for (const file of ["frames.html", "bursts.html"]) await open(file, fits);
 });

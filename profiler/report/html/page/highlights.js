@@ -134,8 +134,9 @@ function byFinding(timeline, text) {
   const wantedSites = ids.map((id) => commands.site[id]);
   const likeCommands = forCommands((id) => wantedSites.includes(commands.site[id]));
   if (call >= 0) {
+    const anywhere = finding.id === "compile-time";
     const like = (id) =>
-      calls.name(id) === calls.name(call) && calls.region[id] === calls.region[call];
+      calls.name(id) === calls.name(call) && (anywhere || calls.region[id] === calls.region[call]);
     const tests = { ...likeCommands, calls: like };
     // A wait can be short, and means little without the commands on both sides.
     const start = Math.min(example.start, ...ids.map((id) => commands.start[id]));
