@@ -85,6 +85,7 @@ void report_launch(const struct snapshot *snapshot, const struct place *place, c
     fputc('}', line.stream);
     output_line(&line);
     free(name);
+    report_totals(); /* the launch may kill the program */
 }
 
 void report(struct finding finding, const char *format, ...)
