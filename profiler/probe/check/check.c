@@ -65,6 +65,7 @@ static void beneath(cl_icd_dispatch *stand_ins)
     snapshot_stand_ins(stand_ins);
     guard_stand_ins(stand_ins);
     redirect_stand_ins(stand_ins);
+    view_stand_ins(stand_ins);
 }
 
 static void above(cl_icd_dispatch *stand_ins)

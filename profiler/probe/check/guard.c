@@ -148,6 +148,16 @@ static cl_mem CL_API_CALL on_clCreateBufferWithProperties(cl_context context,
                : driver.clCreateBufferWithProperties(context, list, flags, size, host, error));
 }
 
+void guard_add_part(struct guarded *whole, cl_mem handle, cl_buffer_region region)
+{
+    driver.clRetainMemObject(whole->handle);
+    remember(handle, (struct guarded){.whole = object_use(whole),
+                                      .offset = region.origin,
+                                      .size = region.size,
+                                      .handle = handle,
+                                      .flags = whole->flags});
+}
+
 /* A sub-buffer cannot have sub-buffers, so the program's become siblings of their parent. */
 static cl_mem CL_API_CALL on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags,
                                                cl_buffer_create_type type, const void *info,
@@ -165,14 +175,8 @@ static cl_mem CL_API_CALL on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags
     cl_buffer_region moved = {(whole->outer ? GUARD_BYTES : 0) + region->origin, region->size};
     cl_mem handle = driver.clCreateSubBuffer(whole->outer ? whole->outer : parent,
                                              host ? flags : flags | inherited, type, &moved, error);
-    if (handle) {
-        driver.clRetainMemObject(parent);
-        remember(handle, (struct guarded){.whole = object_use(whole),
-                                          .offset = region->origin,
-                                          .size = region->size,
-                                          .handle = handle,
-                                          .flags = whole->flags});
-    }
+    if (handle)
+        guard_add_part(whole, handle, *region);
     return handle;
 }
 
@@ -193,7 +197,7 @@ static cl_int CL_API_CALL on_clGetMemObjectInfo(cl_mem handle, cl_mem_info quest
                                    NULL))
         guarded = guard_find(parent);
     if (guarded && question == CL_MEM_FLAGS) {
-        cl_mem_flags flags, ours = CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR;
+        cl_mem_flags flags, ours = HOST_POINTER;
         memcpy(&flags, value, sizeof flags);
         flags = (flags & ~ours) | (guarded->flags & ours);
         memcpy(value, &flags, sizeof flags);

@@ -8,9 +8,11 @@
 
 #include "profiler/probe/check/command.h"
 
+#define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
+
 struct guarded {
     struct object object;
-    struct guarded *whole; /* for a sub-buffer of the program's, which has no zones of its own */
+    struct guarded *whole; /* for a sub-buffer or an image over it, with no zones of its own */
     size_t offset, size;
     cl_mem handle, outer;
     char *base; /* for SVM, in place of those */
@@ -37,12 +39,16 @@ struct guarded *guard_of(const struct memory *memory);
 
 struct guarded *guard_find(const void *handle);
 
+/* Records a sub-buffer or an image, which keeps `whole` alive. */
+void guard_add_part(struct guarded *whole, cl_mem handle, cl_buffer_region region);
+
 /* Lets go of the parents of sub-buffers that the driver has destroyed. */
 void guard_release_parents(void);
 
 /* For the mode's `beneath`. */
 void guard_stand_ins(cl_icd_dispatch *stand_ins);
 void redirect_stand_ins(cl_icd_dispatch *stand_ins);
+void view_stand_ins(cl_icd_dispatch *stand_ins);
 
 /* ---- zones.c ---- */
 

@@ -1,6 +1,8 @@
 /* Reads and writes outside their memory. */
 #include "test/probe/faults/rig.h"
 
+#include <stdio.h>
+
 #define BOUNDS(name, kernel, eye) FAULT(name, "out-of-bounds", kernel, eye)
 
 enum { MANY = 1 << 18 };
@@ -261,7 +263,20 @@ RIGHT(image_over_buffer)
     MUST(pixels[0] != 1 || pixels[N - 1] != N);
     shape.buffer = blank(N);
     view = clCreateImage(context, 0, &(cl_image_format){CL_R, CL_FLOAT}, &shape, NULL, NULL);
-    MUST(!!(ask(view, CL_MEM_FLAGS) & CL_MEM_COPY_HOST_PTR));
+    MUST(!!(ask(view, CL_MEM_FLAGS) & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR)));
+
+    /* It shares the buffer's bytes, both ways, and keeps them alive. */
+    LAUNCH(N, "store", "bii", shape.buffer, N, 0);
+    MUST(clEnqueueWriteImage(queue, view, CL_TRUE, (size_t[3]){0}, (size_t[]){8, 1, 1}, 0, 0,
+                             host + N, 0, NULL, NULL));
+    download(queue, shape.buffer, 0, N, NULL);
+    MUST(clReleaseMemObject(shape.buffer));
+    MUST(clGetImageInfo(view, CL_IMAGE_BUFFER, sizeof buffer, &buffer, NULL));
+    MUST(buffer != shape.buffer);
+    MUST(clEnqueueReadImage(queue, view, CL_TRUE, (size_t[3]){0}, (size_t[]){N, 1, 1}, 0, 0, pixels,
+                            0, NULL, NULL));
+    printf("%g %g\n", pixels[0], pixels[N - 1]);
+    MUST(clReleaseMemObject(view));
 }
 
 RIGHT(pixels_to_and_from_a_buffer)
