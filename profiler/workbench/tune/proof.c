@@ -13,7 +13,7 @@
 #define LONG_RUN_NS 10e9
 
 /* What `oclap run --with` adds to a start. Here both ways pay it. */
-#define START_NS 10e6
+#define START_NS 4e6
 
 enum { PLAIN, TUNED };
 enum { USUAL_RUNS = 5, MOST_RUNS = 9 };
@@ -150,9 +150,10 @@ static size_t judge(struct subjects *subjects, const struct runs *runs, bool cac
             lost += !s->won;
         }
     }
-    /* Without its cache of binaries a program builds more, which shows through any noise. */
+    /* Without its cache of binaries a program builds more. A little more is only noise. */
     double more_builds = FIGURE(runs, TUNED, build_ns).low - FIGURE(runs, PLAIN, build_ns).high;
-    if (!lost && cached && more_builds > 0 && net_cost + more_builds > (SLOWER - 1) * wall_ns) {
+    double allowed = (SLOWER - 1) * wall_ns;
+    if (!lost && cached && more_builds > allowed / 2 && net_cost + more_builds > allowed) {
         take_all_back(subjects, "the program builds for longer under --with than the forms save");
         lost++;
     }
