@@ -77,10 +77,11 @@ static struct job *take_ready(void)
 
 void jobs_run(void)
 {
-    if (!in_callback)
-        guard_release_parents();
+    if (in_callback)
+        return;
+    guard_release_parents();
     zones_verify_released();
-    if (in_callback || !__atomic_load_n(&job_count, __ATOMIC_RELAXED))
+    if (!__atomic_load_n(&job_count, __ATOMIC_RELAXED))
         return;
     snapshots_poll();
     for (struct job *job; (job = take_ready()); free(job)) {
