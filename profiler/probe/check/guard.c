@@ -66,16 +66,23 @@ static void remember(const void *handle, struct guarded about)
     probe_unlock();
 }
 
+cl_device_id first_device(cl_context context)
+{
+    cl_device_id devices[64];
+    return driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL)
+               ? NULL
+               : devices[0];
+}
+
 /* rusticl gives an image over a sub-buffer the wrong pixels, and any buffer may come to have one.
  */
 static bool takes_zones(cl_context context)
 {
-    cl_device_id devices[64];
+    cl_device_id device = first_device(context);
     cl_platform_id platform;
     char name[64];
-    return driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) ||
-           driver.clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof platform, &platform,
-                                  NULL) ||
+    return !device ||
+           driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL) ||
            driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) ||
            strcmp(name, "rusticl") != 0;
 }
@@ -287,10 +294,10 @@ static cl_int CL_API_CALL on_clEnqueueMigrateMemObjects(cl_command_queue queue, 
 
 static bool upload(cl_context context, void *to, char **bytes, size_t size)
 {
-    cl_device_id devices[64];
-    if (driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL))
+    cl_device_id device = first_device(context);
+    if (!device)
         return false;
-    struct side *side = side_new(context, devices[0]);
+    struct side *side = side_new(context, device);
     enum side_end end = SIDE_FAILED;
     if (side_queue(side))
         end = side_finish(

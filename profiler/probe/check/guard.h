@@ -45,6 +45,9 @@ void guard_add_part(struct guarded *whole, cl_mem handle, cl_buffer_region regio
 /* Lets go of the parents of sub-buffers that the driver has destroyed. */
 void guard_release_parents(void);
 
+/* NULL where the driver does not tell. */
+cl_device_id first_device(cl_context context);
+
 /* For the mode's `beneath`. */
 void guard_stand_ins(cl_icd_dispatch *stand_ins);
 void redirect_stand_ins(cl_icd_dispatch *stand_ins);

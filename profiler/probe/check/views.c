@@ -12,13 +12,12 @@
  */
 static char *address_of(cl_context context, const struct guarded *guarded)
 {
-    cl_device_id devices[64];
+    cl_device_id device = first_device(context);
     cl_device_type type;
-    if (driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) ||
-        driver.clGetDeviceInfo(devices[0], CL_DEVICE_TYPE, sizeof type, &type, NULL) ||
+    if (!device || driver.clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) ||
         !(type & CL_DEVICE_TYPE_CPU))
         return NULL;
-    cl_command_queue queue = driver.clCreateCommandQueue(context, devices[0], 0, NULL);
+    cl_command_queue queue = driver.clCreateCommandQueue(context, device, 0, NULL);
     if (!queue)
         return NULL;
     char *zone = driver.clEnqueueMapBuffer(queue, guarded->outer, CL_FALSE, CL_MAP_READ, 0,
