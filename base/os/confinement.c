@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 unsigned os_confinement(void)
 {
@@ -33,17 +32,8 @@ static unsigned confinement_of_starter(void)
     return os_status_sum(path, OS_STATUS_FILTERS);
 }
 
-static void note_syscall(struct os_reference *reference, void *found)
+bool os_may_have_confined_itself(unsigned own)
 {
-    *(bool *)found |= strcmp(reference->name, "syscall") == 0;
-}
-
-bool os_may_have_confined_itself(void)
-{
-    unsigned own = os_confinement();
-    if (!own || own <= confinement_of_starter())
-        return false;
-    bool calls_by_number = false;
-    os_rebind((const void *)getauxval(AT_PHDR), "syscall", note_syscall, &calls_by_number);
-    return calls_by_number || os_may_confine_itself();
+    return own > confinement_of_starter() &&
+           (os_program_refers_to("syscall") || os_may_confine_itself());
 }

@@ -10,8 +10,9 @@ unsigned os_confinement(void);
 /*
  * Tells whether the program may have installed one of its filters itself: it has more than the
  * process that started it, and the means to add one. Others came through exec, as a container's do.
+ * `own` is what os_confinement gives.
  */
-bool os_may_have_confined_itself(void);
+bool os_may_have_confined_itself(unsigned own);
 
 /* This process's number, or 0. */
 int os_pid_from_file(void);

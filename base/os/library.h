@@ -82,6 +82,9 @@ struct os_library os_loaded_for(struct os_library library);
 /* False if a library surely takes no such name from another. Far quicker than os_each_reference. */
 bool os_may_import(const void *id, bool (*is_wanted)(const char *name));
 
+/* The program itself, and not a library of its. */
+bool os_program_refers_to(const char *name);
+
 /*
  * Tells whether the process has the means to confine itself with seccomp: the program itself calls
  * prctl, as a filter needs, or libseccomp is loaded. Whether it has done so takes a system call to

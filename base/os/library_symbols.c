@@ -160,9 +160,22 @@ struct os_library os_loaded_for(struct os_library library)
     return library;
 }
 
-static void note_prctl(struct os_reference *reference, void *found)
+struct named {
+    const char *name;
+    bool found;
+};
+
+static void note_name(struct os_reference *reference, void *context)
 {
-    *(bool *)found |= strcmp(reference->name, "prctl") == 0;
+    struct named *named = context;
+    named->found |= strcmp(reference->name, named->name) == 0;
+}
+
+bool os_program_refers_to(const char *name)
+{
+    struct named named = {name, false};
+    os_each_reference(os_the_program().id, name, note_name, &named);
+    return named.found;
 }
 
 static int is_seccomp(struct dl_phdr_info *object, size_t size, void *unused)
@@ -173,7 +186,5 @@ static int is_seccomp(struct dl_phdr_info *object, size_t size, void *unused)
 
 bool os_may_confine_itself(void)
 {
-    bool found = false;
-    os_each_reference(os_the_program().id, "prctl", note_prctl, &found);
-    return found || each_object(is_seccomp, NULL);
+    return os_program_refers_to("prctl") || each_object(is_seccomp, NULL);
 }

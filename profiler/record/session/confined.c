@@ -21,19 +21,19 @@ __attribute__((constructor(101))) static void note_confinement(void)
 }
 
 /* As a layer, this library is loaded only at the first OpenCL call. liboclap-dl.so comes first. */
-static bool has_own_filter(bool under_run)
+static bool has_own_filter(unsigned now, bool under_run)
 {
-    unsigned now = os_confinement();
-    if (!now || now > when_loaded || !under_run)
+    if (now > when_loaded || !under_run)
         return now > when_loaded;
     int (*inherited)(void) = os_function_after(NULL, "oclap_shim_inherited_filters");
     return inherited && inherited() >= 0 ? now > (unsigned)inherited()
-                                         : os_may_have_confined_itself();
+                                         : os_may_have_confined_itself(now);
 }
 
 bool confined_declines(const struct settings *settings)
 {
-    if (!has_own_filter(settings->under_run) && !(os_confinement() && os_helper_is_forbidden()))
+    unsigned now = os_confinement();
+    if (!now || !(has_own_filter(now, settings->under_run) || os_helper_is_forbidden()))
         return false;
     if (settings->under_run) {
         struct stop_notice notice = {.run = settings->run, .pid = (uint32_t)os_pid_from_file()};
