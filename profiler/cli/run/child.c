@@ -5,7 +5,6 @@
  * directly, while one for this process alone must be passed on. A signal does not say which it is,
  * so an idle third member of the group, the witness, is asked whether it got the signal too.
  */
-#include "base/os/clock.h"
 #include "base/os/orphan.h"
 #include "base/os/program.h"
 #include "base/os/thread.h"
@@ -20,8 +19,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SECOND_NS UINT64_C(1000000000)
 
 /* How long a signal for the group may take to get from one member to the next. */
 static const struct timespec grace = {.tv_nsec = 50000000}, no_time;
@@ -188,29 +185,14 @@ static _Noreturn void become(const char *program, char **arguments, pid_t parent
     _exit(write(failure_pipe, &error, sizeof error) < 0 ? RUN_FAILED : RUN_CANNOT_EXECUTE);
 }
 
-/* A signal's number, or -1 after a look for strays. Looks take at most 0.2% of a processor. */
-static int next_signal(struct aftermath *after, siginfo_t *about)
-{
-    static uint64_t due;
-    uint64_t now = now_ns(), rest = due > now ? due - now : 0;
-    if (!after)
-        return sigwaitinfo(&held, about);
-    if (rest)
-        return sigtimedwait(&held, about, &(struct timespec){rest / SECOND_NS, rest % SECOND_NS});
-    uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    strays_look(after);
-    rest = 500 * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
-    due = now + (rest > SECOND_NS / 10 ? rest : SECOND_NS / 10);
-    return -1;
-}
-
 static struct outcome wait_for(pid_t pid, struct aftermath *after)
 {
     struct outcome outcome = {.started = true};
     int status = 0;
     while (!has_ended(pid, &status)) {
         siginfo_t about;
-        int number = next_signal(after, &about);
+        struct timespec rest = after ? strays_look(after) : no_time;
+        int number = sigtimedwait(&held, &about, after ? &rest : NULL);
         if (number < 0 || number == SIGCHLD)
             continue;
         outcome.interrupted |= number == SIGINT || number == SIGTERM || number == SIGQUIT;

@@ -8,6 +8,8 @@
 #include "profiler/format/origin.h"
 #include "profiler/reader/trace.h"
 
+#include <time.h>
+
 /* As env(1) has them. */
 enum { RUN_FAILED = 125, RUN_CANNOT_EXECUTE = 126, RUN_NOT_FOUND = 127 };
 
@@ -32,8 +34,11 @@ void aftermath_tell(const struct aftermath *after);
 
 /* ---- strays.c ---- */
 
-/* Adds a notice for each descendant that now uses OpenCL out of the recorder's reach. */
-void strays_look(struct aftermath *after);
+/*
+ * If a look is due, adds a notice for each descendant that uses OpenCL out of the recorder's reach.
+ * Returns the time until the next.
+ */
+struct timespec strays_look(struct aftermath *after);
 
 /* ---- manifest.c ---- */
 

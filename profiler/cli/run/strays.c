@@ -3,6 +3,7 @@
  * One that has a driver loaded is using OpenCL: a loader opens those at its first call.
  */
 #include "base/folder.h"
+#include "base/os/clock.h"
 #include "base/os/descendants.h"
 #include "profiler/cli/run/run.h"
 #include "profiler/intercept/layer.h"
@@ -13,7 +14,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_DRIVERS = 32 };
+enum { MOST_DRIVERS = 32, SECOND_NS = 1000000000 };
+
+/* Looks take no more than this part of a processor. */
+enum { LOOKING_PART = 500, LEAST_REST_NS = SECOND_NS / 10 };
 
 /* As "/libpocl.so", since the file that is mapped has a longer version than the loader asks for. */
 static const char *const *installed_drivers(void)
@@ -55,7 +59,15 @@ static void look_at(int pid, void *context)
     snprintf(notice->program, sizeof notice->program, "%s", process.name);
 }
 
-void strays_look(struct aftermath *after)
+struct timespec strays_look(struct aftermath *after)
 {
-    os_each_descendant(look_at, after);
+    static uint64_t due;
+    uint64_t now = now_ns();
+    if (now >= due) {
+        uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        os_each_descendant(look_at, after);
+        uint64_t rest = LOOKING_PART * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
+        due = now + (rest > LEAST_REST_NS ? rest : LEAST_REST_NS);
+    }
+    return (struct timespec){(due - now) / SECOND_NS, (due - now) % SECOND_NS};
 }
