@@ -148,14 +148,15 @@ static const char source[] = "kernel void other(global int *a) { for (;;) a[0]++
 static void the_patch_applies_and_edits_only_its_kernel(void **state)
 {
     (void)state;
-    struct capture_argument arguments[2] = {{.kind = ARGUMENT_BUFFER}, {.kind = ARGUMENT_BUFFER}};
+    struct capture_argument arguments[2] = {{.kind = ARGUMENT_BUFFER, .name = "a", .type = "int*"},
+                                            {.kind = ARGUMENT_BUFFER, .name = "b", .type = "int*"}};
     struct capture capture = {.path = "k",
                               .kernel = "k",
                               .units = &(struct capture_unit){.source = source},
                               .arguments = arguments,
                               .argument_count = 2,
                               .memory = &(struct capture_memory){0}};
-    struct trait traits[] = {{"a", "int*", .apart = true}, {"b", "int*", .apart = true}};
+    struct trait traits[] = {{.apart = true}, {.apart = true}};
     struct subject subject = {.capture = &capture,
                               .traits = traits,
                               .text = (char *)source,

@@ -138,7 +138,7 @@ static void print_arguments(FILE *out, const struct subject *subject, bool restr
         if (!(restricted ? is_restricted : is_constant)(subject, &subject->recipe, i))
             continue;
         char *value = integer_literal(subject, i);
-        fprintf(out, "%s%s%s%s", joint, subject->traits[i].name, value ? " = " : "",
+        fprintf(out, "%s%s%s%s", joint, subject->capture->arguments[i].name, value ? " = " : "",
                 value ? value : "");
         joint = ", ";
         free(value);

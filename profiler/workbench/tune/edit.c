@@ -68,7 +68,8 @@ static void write_assumptions(FILE *out, const struct subject *subject, const st
     for (size_t i = 0; i < subject->capture->argument_count; i++) {
         char *value = is_constant(subject, recipe, i) ? integer_literal(subject, i) : NULL;
         if (value)
-            fprintf(out, " if (%s != %s) __builtin_unreachable();", subject->traits[i].name, value);
+            fprintf(out, " if (%s != %s) __builtin_unreachable();",
+                    subject->capture->arguments[i].name, value);
         free(value);
     }
 }
@@ -77,7 +78,7 @@ static bool names_restricted(struct token t, const struct subject *subject,
                              const struct recipe *recipe)
 {
     for (size_t i = 0; i < subject->capture->argument_count; i++)
-        if (is(t, subject->traits[i].name))
+        if (is(t, subject->capture->arguments[i].name))
             return is_restricted(subject, recipe, i);
     return false;
 }

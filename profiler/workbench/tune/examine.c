@@ -81,7 +81,8 @@ static void find_roundings(struct subject *subject)
     for (size_t i = 0; i < subject->capture->argument_count; i++) {
         struct trait *trait = &subject->traits[i];
         char *literal = trait->steady ? integer_literal(subject, i) : NULL;
-        trait->rounds = literal && text_mixes_reals(words, kernel, trait->name);
+        trait->rounds =
+            literal && text_mixes_reals(words, kernel, subject->capture->arguments[i].name);
         free(literal);
     }
     if (setting_number("tolerance", 0) > 0)

@@ -22,7 +22,7 @@ char *integer_literal(const struct subject *subject, size_t index)
 {
     static const char *const types[] = {"char", "short", "int", "long"};
     const struct capture_argument *argument = &subject->capture->arguments[index];
-    const char *type = subject->traits[index].type;
+    const char *type = argument->type;
     for (size_t i = 0; argument->kind == ARGUMENT_VALUE && i < 4; i++) {
         if (strcmp(type + (*type == 'u'), types[i]) != 0 || argument->size != (size_t)1 << i)
             continue;
@@ -210,7 +210,7 @@ static void write_argument(FILE *out, const struct subject *subject, const struc
     } else {
         memcpy(&bits, argument->bytes, argument->size);
         fprintf(out, ", ((union { %s oclap_bits; %s oclap_value; }){0x%" PRIx64 "UL}).oclap_value",
-                bit_types[argument->size], subject->traits[index].type, bits);
+                bit_types[argument->size], argument->type, bits);
     }
     free(literal);
 }

@@ -73,11 +73,8 @@ static bool survey_read(struct subject *subject)
     }
     subject->traits = allocated(calloc(capture->argument_count + 1, sizeof *subject->traits));
     for (size_t i = 0; i < capture->argument_count; i++)
-        subject->traits[i] =
-            (struct trait){.name = capture->arguments[i].name,
-                           .type = capture->arguments[i].type,
-                           .steady = true,
-                           .apart = !overlaps_another(capture, &capture->arguments[i])};
+        subject->traits[i] = (struct trait){
+            .steady = true, .apart = !overlaps_another(capture, &capture->arguments[i])};
 
     char *path = formatted("%s/survey", work_folder), *line = NULL;
     char *start =

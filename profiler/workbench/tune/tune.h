@@ -15,7 +15,6 @@
 
 /* What is known of one of the kernel's parameters. */
 struct trait {
-    const char *name, *type;
     bool steady, apart; /* in every launch of the survey: of one value; overlapping nothing */
     bool rounds;        /* as a constant, it could change how the kernel rounds */
 };
