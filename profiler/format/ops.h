@@ -119,6 +119,9 @@ enum trace_signal_type {
     SIGNAL_TYPE_COUNT
 };
 
+/* The recorder does not look into a thread's shorter absences from OpenCL. */
+enum { LONG_ABSENCE_NS = 250000 };
+
 enum trace_thread_state {
     THREAD_RUNNING,
     THREAD_SLEEPING, /* in a sleep, or waiting for a lock or another thread */

@@ -14,9 +14,6 @@
 #include <math.h>
 #include <string.h>
 
-/* The recorder does not look into shorter absences. */
-#define SHORTEST_SEEN (250 * US)
-
 /* The first of a thread's samples that ends after `time`. */
 static uint32_t first_after(const struct trace *trace, struct groups samples, uint32_t thread,
                             int64_t time)
@@ -137,7 +134,7 @@ static void fill_in_unseen(struct scratch *scratch, struct host_time *host,
     for (size_t i = 0; i < host->gaps.count; i++) {
         int64_t length = host->working_ns[i] + host->off_ns[i];
         uint64_t number = map_get(numbers, place_of(trace, &host->gaps.at[i]));
-        if (number && !unseen_ns[i] && length >= SHORTEST_SEEN) {
+        if (number && !unseen_ns[i] && length >= LONG_ABSENCE_NS) {
             places[number - 1].count++;
             places[number - 1].off += (double)host->off_ns[i] / (double)length;
         }

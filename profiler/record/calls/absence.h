@@ -6,9 +6,8 @@
 #ifndef RECORD_CALLS_ABSENCE_H
 #define RECORD_CALLS_ABSENCE_H
 
+#include "profiler/format/ops.h"
 #include "profiler/record/calls/thread.h"
-
-enum { LONG_ABSENCE_NS = 250000 };
 
 /* For a new recording, before the program can have confined itself. */
 void absence_prepare(void);
