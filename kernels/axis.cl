@@ -5,9 +5,8 @@
  * until one share is left. ORDER is 0 for a sum, which with DOT is of products with a second array,
  * and -1 or 1 for the least or the greatest. With INDEX, the first place of that is stored too: in
  * a later pass, the one that `earlier` has for it. `sizes` is outer, length, inner and the share.
- * No element is worse than
- * IDENTITY. `across` is the number of strips along inner, and 2^16 over shape.z and shape.y,
- * rounded up.
+ * No element is worse than IDENTITY. `across` is the number of strips along inner, and 2^16 over
+ * shape.z and shape.y, rounded up.
  */
 
 #if DOT
