@@ -27,15 +27,9 @@
 #define NOT_INLINE __attribute__((noinline))
 
 static OS_THREAD_LOCAL bool busy;        /* the calls that come now are our own */
-static OS_THREAD_LOCAL int open_flags;   /* of the last dlopen */
 static OS_THREAD_LOCAL unsigned opening; /* on musl, how many calls of dlopen are under way */
-static bool started, entered_late;
+static bool started, entered_late, any_global;
 static size_t swept;
-
-/* Libraries that expect somebody to open an OpenCL library for all, before they first call it. */
-enum { WAITING = 16 };
-static const void *waiting[WAITING];
-static unsigned waiting_count;
 
 /*
  * What was opened with RTLD_DEEPBIND, by hash. The last dlopen does not tell, since a constructor
@@ -135,7 +129,6 @@ static unsigned hash_of_name(const char *path)
 static void note_opening(const char *name, int flags)
 {
     unsigned hash = hash_of_name(name);
-    open_flags = flags;
     if (flags & RTLD_DEEPBIND) {
         STORE(deep_names[hash % SLOTS], hash);
         STORE(any_deep, true);
@@ -152,23 +145,7 @@ static bool binds_deeply(const struct os_library *library)
     return LOAD(deep_names[hash % SLOTS]) == hash;
 }
 
-enum when { AT_ITS_START, IF_UNANNOUNCED, IF_WAITING, IN_ANY_CASE };
-
-static bool is_waiting(const struct os_library *library)
-{
-    for (size_t i = 0; i < WAITING; i++)
-        if (LOAD(waiting[i]) == library->id)
-            return true;
-    return false;
-}
-
-/* Libraries start one at a time, under the dynamic linker's lock. */
-static void note_waiting(const struct os_library *library)
-{
-    unsigned count = LOAD(waiting_count);
-    STORE(waiting[count % WAITING], library->id);
-    STORE(waiting_count, count + 1);
-}
+enum when { AT_ITS_START, IF_UNANNOUNCED, IN_ANY_CASE };
 
 /* Returns whether the library refers to OpenCL. */
 static bool examine(const struct os_library *library, enum when when)
@@ -187,9 +164,8 @@ static bool examine(const struct os_library *library, enum when when)
     __typeof__(&oclap_shim_adopt) adopt;
     if (handle && passes_by)
         os_rebind(library->id, "dl", divert, NULL);
-    if (handle && refers && (adopt = from_core("oclap_shim_adopt")) && !adopt(library, deep) &&
-        !is_waiting(library))
-        note_waiting(library);
+    if (handle && refers && (adopt = from_core("oclap_shim_adopt")))
+        adopt(library, deep, &any_global);
     if (handle)
         dlclose(handle);
     dlerror(); /* leave no error for the program to find */
@@ -205,10 +181,8 @@ NOT_INLINE static void sweep(enum when when)
     if (busy || opening)
         return;
     while (os_next_library(&cursor, &library, path))
-        if (when != IF_WAITING || is_waiting(&library))
-            examine(&library, when);
-    if (when != IF_WAITING)
-        STORE(swept, cursor);
+        examine(&library, when);
+    STORE(swept, cursor);
 }
 
 /* The first call comes ahead of any constructor that might add a filter. */
@@ -226,9 +200,6 @@ static void library_starts(void)
     inherited_filters();
     if (busy || !os_library_at(__builtin_return_address(0), &library) || !*library.path)
         return;
-    if (LOAD(waiting_count) && open_flags & RTLD_GLOBAL &&
-        os_function_in(library.id, "clGetPlatformIDs"))
-        sweep(IF_WAITING);
     if (!examine(&library, AT_ITS_START))
         return;
     /* Its constructors may run the program's copy of an inline function. */
@@ -266,6 +237,8 @@ static void *own_dlopen(const char *name, int flags)
 {
     if (os_is_musl())
         return open_and_sweep(name, flags);
+    if (name && flags & RTLD_GLOBAL)
+        STORE(any_global, true);
     if (name && !(flags & RTLD_NOLOAD)) {
         note_opening(name, flags);
         for (size_t i = 0; i < SLOTS; i++)

@@ -5,15 +5,12 @@
  */
 #include "profiler/intercept/exported.h"
 
+#include "profiler/intercept/forwarders.h"
 #include "profiler/intercept/provider.h"
-#include "profiler/record/calls/svm.h"
 #include "profiler/record/hook.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <string.h>
-
-enum { LIBRARIES = 4 };
 
 struct binding {
     void *_Atomic real, *_Atomic chosen;
@@ -31,37 +28,12 @@ __attribute__((noinline)) static void *choose(struct binding *binding, const cha
     return function;
 }
 
-#define FORWARDER(n, type, name, parameters, arguments)                                        \
-    static type CL_API_CALL name##_##n parameters                                              \
-    {                                                                                          \
-        void *callee = atomic_load_explicit(&name##_bindings[n].chosen, memory_order_acquire); \
-        if (__builtin_expect(!callee, 0))                                                      \
-            callee = choose(&name##_bindings[n], "cl" #name);                                  \
-        return ((__typeof__(&name##_##n))callee)arguments;                                     \
-    }
-
-#define ENQUEUE(name, op, parameters, arguments, description)                                   \
-    PASS(cl_int, Enqueue##name, , (cl_command_queue queue, SPREAD parameters, WAITS_AND_EVENT), \
-         (queue, SPREAD arguments, wait_count, waits, event))
-#define MAKES(name, parameters, arguments, ending) \
-    PASS(cl_mem, name, , (SPREAD parameters, cl_int * error), (SPREAD arguments, error))
-
-#define PASS(type, name, body, ...)                   \
-    static struct binding name##_bindings[LIBRARIES]; \
-    FORWARDER(0, type, name, __VA_ARGS__)             \
-    FORWARDER(1, type, name, __VA_ARGS__)             \
-    FORWARDER(2, type, name, __VA_ARGS__)             \
-    FORWARDER(3, type, name, __VA_ARGS__)
+#define EACH_FUNCTION FORWARDERS
 #include "profiler/record/calls/extension.def"
-#undef PASS
+#undef EACH_FUNCTION
 
-static const struct extension {
-    const char *name;
-    struct binding *bindings;
-    void *forwarders[LIBRARIES];
-} extensions[] = {
-#define PASS(type, name, ...) \
-    {"cl" #name, name##_bindings, {name##_0, name##_1, name##_2, name##_3}},
+static const struct forwarders extensions[] = {
+#define EACH_FUNCTION FORWARDERS_ENTRY
 #include "profiler/record/calls/extension.def"
 };
 
@@ -78,14 +50,14 @@ static bool is_a_vendors(const void *function)
 
 void *exported_extension(const char *name, void *real)
 {
-    const struct extension *end = extensions + sizeof extensions / sizeof *extensions;
+    const struct forwarders *end = extensions + sizeof extensions / sizeof *extensions;
     if (!is_a_vendors(real))
         return real;
-    for (const struct extension *e = extensions; e < end; e++) {
-        for (int i = 0; i < LIBRARIES && strcmp(e->name, name) == 0; i++) {
+    for (const struct forwarders *e = extensions; e < end; e++) {
+        for (int i = 0; i < FORWARDERS_OF_A_NAME && strcmp(e->name, name) == 0; i++) {
             void *bound = NULL;
             if (atomic_compare_exchange_strong(&e->bindings[i].real, &bound, real) || bound == real)
-                return e->forwarders[i];
+                return e->functions[i];
         }
     }
     return oclap_hook_extension(name, real); /* which warns of one that enqueues */

@@ -1,6 +1,7 @@
 /* Gives the program our function wherever the dynamic linker has given it one of OpenCL's. */
 #include "base/folder.h"
 #include "profiler/intercept/exported.h"
+#include "profiler/intercept/lazy.h"
 #include "profiler/intercept/provider.h"
 #include "profiler/intercept/shim.h"
 
@@ -81,61 +82,92 @@ static void *in_global_scope(const char *name)
 }
 
 struct adoption {
-    const struct os_library *library;
+    struct os_library library;
     void *plug_in; /* the handle of what was opened to bring the library in, once it is needed */
-    bool deep, incomplete;
+    bool deep;
 };
+
+static const bool *_Atomic opened_global;
 
 /* The linker searches all of a plug-in's libraries in one order, whichever of them asks. */
 static void *in_plug_in(struct adoption *of, const char *name)
 {
     if (!of->plug_in) {
-        const char *path = os_loaded_for(*of->library).path;
+        const char *path = os_loaded_for(of->library).path;
         of->plug_in = dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
     }
     return of->plug_in ? dlsym(of->plug_in, name) : NULL;
 }
 
-/* What the linker will find at the first call, or NULL where that cannot be told. */
-static void *foresee(struct adoption *of, const char *name)
+/* What the linker would find now. `for_good` tells that no library opened later can come first. */
+static void *foresee(struct adoption *of, const char *name, bool *for_good)
 {
     void *found = of->deep ? in_plug_in(of, name) : NULL;
-    if (found || (found = in_global_scope(name)) || (found = in_plug_in(of, name)))
-        /* A program at a fixed address answers for each function whose address it takes. */
-        return *library_at(found).path ? found : os_function_after(NULL, name);
-    /* The only library that has it may yet come into sight. */
-    found = os_function_after(NULL, name);
-    return found && !os_function_after(library_at(found).id, name) ? found : NULL;
+    *for_good = found || (found = in_global_scope(name));
+    if (!found)
+        found = in_plug_in(of, name);
+    /* A program at a fixed address answers for each function whose address it takes. */
+    return !found || *library_at(found).path ? found : os_function_after(NULL, name);
+}
+
+/* What a library's reference is to lead to, where the linker leads it to `real`. */
+static void *bound_for(const struct adoption *of, const char *name, void *real)
+{
+    return !real || is_door(real) || os_library_needs(library_at(real).id, of->library.id)
+               ? real
+               : ours_for(name, real);
+}
+
+static bool is_in_two_libraries(const char *name)
+{
+    return os_function_after(library_at(os_function_after(NULL, name)).id, name);
+}
+
+/* Asking the linker takes a lock that it does not take bare, so that is done only in doubt. */
+static void *at_first_call(const struct lazy_reference *reference, const char *name)
+{
+    if (reference->foreseen &&
+        !(__atomic_load_n(opened_global, __ATOMIC_ACQUIRE) && is_in_two_libraries(name)))
+        return reference->foreseen;
+    struct adoption of = {.library = library_at(reference->library), .deep = reference->deep};
+    void *real = foresee(&of, name, &(bool){0});
+    /* A second plug-in that needs the library adds its own libraries to the search. */
+    void *function = bound_for(&of, name, real ? real : os_function_after(NULL, name));
+    if (of.plug_in)
+        dlclose(of.plug_in);
+    dlerror();
+    return function;
 }
 
 static void adopt_reference(struct os_reference *reference, void *context)
 {
     struct adoption *of = context;
-    if (reference->own || !shim_is_opencl_name(reference->name))
+    const char *name = reference->name;
+    bool for_good = true;
+    if (reference->own || !shim_is_opencl_name(name))
         return;
-    void *real = reference->unbound ? foresee(of, reference->name) : reference->value;
-    of->incomplete |= reference->unbound && !real;
-    if (is_door(real)) {
-        /* A weak reference to a function that the library lacks is NULL, though the door has it. */
-        if (!oclap_shim_other(reference->name) && reference->weak && !reference->unbound)
-            reference->value = NULL;
-    } else if (real && !os_library_needs(library_at(real).id, of->library->id)) {
-        void *ours = ours_for(reference->name, real);
-        if (ours != real)
-            reference->value = ours;
-    }
+    void *real = reference->unbound ? foresee(of, name, &for_good) : reference->value;
+    void *ours = bound_for(of, name, real);
+    void *later = for_good ? NULL
+                           : lazy_forwarder(name, (struct lazy_reference){of->library.id, of->deep,
+                                                                          ours, at_first_call});
+    if (later || ours != real)
+        reference->value = later ? later : ours;
+    /* A weak reference to a function that the library lacks is NULL, though the door has it. */
+    else if (is_door(real) && !oclap_shim_other(name) && reference->weak && !reference->unbound)
+        reference->value = NULL;
 }
 
-bool oclap_shim_adopt(const struct os_library *library, bool deep)
+void oclap_shim_adopt(const struct os_library *library, bool deep, const bool *any_global)
 {
     int saved = errno;
-    struct adoption adoption = {.library = library, .deep = deep};
+    struct adoption adoption = {.library = *library, .deep = deep};
+    opened_global = any_global;
     if (!is_beneath_us(library))
         os_rebind(library->id, "cl", adopt_reference, &adoption);
     if (adoption.plug_in)
         dlclose(adoption.plug_in);
     errno = saved;
-    return !adoption.incomplete;
 }
 
 static void *among_own_libraries(const struct os_library *caller, const char *name)

@@ -254,6 +254,42 @@ END
     LD_LIBRARY_PATH=own recorded=a:2 as_bare "done" ./host "$PWD/plug.so"
 }
 
+test_a_lazy_plug_in_gets_a_library_that_is_opened_for_all_before_its_first_call() {
+    plain_loader
+    printf '#pragma weak %s\n' clVendorVersion clVendorMark >weak.h
+    local lazy=(-DLINKED -include weak.h -shared -fPIC "-Wl,-z,lazy") plug_in
+    compile plug.so "${lazy[@]}" own/libOpenCL.so.1 -Wl,-rpath,"$PWD/own"
+    compile layered.so "${lazy[@]}" "$("$launch" loaders)"
+    cat >late.c <<'END'
+#include <dlfcn.h>
+int main(int count, char **names)
+{
+    void *plug_in = dlopen(names[1], RTLD_LAZY);
+    for (int i = 0; i < 9; i++) /* more often than there are forwarders */
+        dlclose(plug_in), plug_in = dlopen(names[1], RTLD_LAZY);
+    dlopen(names[2], RTLD_NOW);
+    if (count > 3)
+        dlopen(names[2], RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+    return ((int (*)(int, char **))dlsym(plug_in, "main"))(1, names);
+}
+END
+    source=late.c compile late
+    for plug_in in ./plug.so ./layered.so; do
+        as_bare "Fake platform 0" ./late $plug_in "$vendor/libmali.so"
+        as_bare "Vendor" ./late $plug_in "$vendor/libmali.so" for-all
+    done
+}
+
+test_a_lazy_call_of_a_function_that_nobody_has_fails_as_it_does_bare() {
+    echo 'int main(void) { return clSVMFree(0, 0); }' >lacks.c
+    source=lacks.c compile plug.so -shared -fPIC -Wl,-z,lazy
+    host RTLD_LAZY
+    exits 127 ./host "$PWD/plug.so"
+    mv err bare
+    exits 127 oclap run -q -o r ./host "$PWD/plug.so"
+    equal "$(<err)" "$(<bare)"
+}
+
 test_constructors_keep_their_order() {
     local name
     for name in first second; do
