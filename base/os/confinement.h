@@ -14,6 +14,12 @@ unsigned os_confinement(void);
  */
 bool os_may_have_confined_itself(unsigned own);
 
+/*
+ * Tells whether the filters let this process start others: its parent has them too, or they are a
+ * container's or a service manager's, which are made for whole trees of processes.
+ */
+bool os_may_have_children(unsigned own);
+
 /* This process's number, or 0. */
 int os_pid_from_file(void);
 

@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -20,9 +21,13 @@
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
 
 /* Sanitizers take `clone` for a fork, and would reset their state in memory that is still ours. */
 #ifdef __GLIBC__
+#include <gnu/libc-version.h>
 extern __typeof__(clone) __clone;
 #define clone __clone
 #endif
@@ -176,13 +181,23 @@ int os_start_unseen(const char *path, char *const arguments[])
     return error;
 }
 
-/* The calls are such that they fail, if they return. A limit of 1 stops piped core dumps too. */
+/* A limit of 1 stops piped core dumps too. */
+IN_CHILD static void leave_no_core(void)
+{
+    syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
+}
+
+/* What beginning a recording takes. The calls change nothing. */
 IN_CHILD static int try_calls(void *unused)
 {
     (void)unused;
-    int adopts;
-    syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
-    syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, &adopts);
+    int answer[4];
+    leave_no_core();
+    syscall(SYS_getpid);
+    syscall(SYS_uname, NULL);
+    syscall(SYS_madvise, NULL, 0L, MADV_DONTFORK);
+    syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, answer);
+    syscall(SYS_prctl, PR_GET_NAME, answer);
     syscall(SYS_shmget, IPC_PRIVATE, 0L, 0);
     syscall(SYS_shmat, -1, NULL, 0);
     syscall(SYS_shmctl, -1, IPC_RMID, NULL);
@@ -190,11 +205,54 @@ IN_CHILD static int try_calls(void *unused)
     return 0;
 }
 
-bool os_helper_is_forbidden(void)
+/* Checked only on x86-64, where glibc does so from 2.34 on. */
+static bool threads_start_by_clone3(void)
+{
+#if defined __GLIBC__ && defined __x86_64__
+    return strverscmp(gnu_get_libc_version(), "2.34") >= 0;
+#else
+    return false;
+#endif
+}
+
+/*
+ * A filter cannot see the flags of clone3, so where that starts threads, it starts a process with
+ * no more risk. The child, a copy of this process, then tries having one of its own. Even waiting
+ * for it may be forbidden, so it answers through memory.
+ */
+static bool is_forbidden_to_a_copy(char *stack)
+{
+    enum { NOTHING, MAY_WAIT, MAY_ALL };
+    volatile int *proven =
+        threads_start_by_clone3()
+            ? mmap(NULL, sizeof *proven, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)
+            : MAP_FAILED;
+    if (proven == MAP_FAILED)
+        return true;
+    uint64_t arguments[8] = {CLONE_VFORK};
+    int pid = (int)syscall(SYS_clone3, arguments, sizeof arguments);
+    if (!pid) {
+        leave_no_core();
+        syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
+        *proven = MAY_WAIT;
+        if (in_child(try_calls, NULL, stack) == 0)
+            *proven = MAY_ALL;
+        syscall(SYS_exit_group, 0);
+    }
+    if (*proven != NOTHING)
+        syscall(SYS_wait4, pid, NULL, __WALL, NULL);
+    bool forbidden = *proven != MAY_ALL;
+    munmap((void *)proven, sizeof *proven);
+    return forbidden;
+}
+
+bool os_helper_is_forbidden(bool may_have_children)
 {
     char *stack = malloc(STACK_BYTES);
     sigset_t signals = os_block_signals();
-    bool forbidden = stack && in_child(try_calls, NULL, stack + STACK_BYTES) == EPERM;
+    bool forbidden =
+        stack && (may_have_children ? in_child(try_calls, NULL, stack + STACK_BYTES) == EPERM
+                                    : is_forbidden_to_a_copy(stack + STACK_BYTES));
     os_restore_signals(&signals);
     free(stack);
     return forbidden;

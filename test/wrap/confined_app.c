@@ -4,9 +4,13 @@
  * root, memory, user-first, filter-first or reaper.
  *
  * confined_app exec COMMAND... runs a command under a filter like a container's. That of
- * exec-unshared forbids shared memory too.
+ * exec-unshared forbids shared memory too; exec-no-clone, exec-no-wait and exec-no-uname, those
+ * calls; and exec-threads-only, other children than threads, as a browser's sandbox does.
  */
 #include "test/wrap/filter.h"
+
+#include <errno.h>
+#include <sched.h>
 
 #ifndef SYS_open
 #define SYS_open SYS_openat
@@ -30,6 +34,21 @@ static void limit_memory(void)
     CHECK(sizes && fgets(text, sizeof text, sizes) && !fclose(sizes));
     rlim_t bytes = strtoul(text, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE) + (4 << 20);
     EQUAL(setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}), 0);
+}
+
+/* The flags of clone3 cannot be read, so the C library is made to fall back on clone. */
+static void allow_only_threads(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CLONE3, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, CLONE_THREAD, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    install(rules, LENGTH(rules));
 }
 
 static void work(void)
@@ -64,6 +83,14 @@ int main(int argc, char **argv)
     }
     if (strcmp(how, "exec-unshared") == 0)
         forbid(SYS_shmat, SYS_shmctl);
+    if (strcmp(how, "exec-no-clone") == 0)
+        forbid(SYS_clone, SYS_clone);
+    if (strcmp(how, "exec-no-wait") == 0)
+        forbid(SYS_wait4, SYS_waitid);
+    if (strcmp(how, "exec-no-uname") == 0)
+        forbid(SYS_uname, SYS_uname);
+    if (strcmp(how, "exec-threads-only") == 0)
+        allow_only_threads();
     if (strncmp(how, "exec", 4) == 0) {
         forbid(SYS_reboot, SYS_swapoff);
         return execvp(argv[2], argv + 2);

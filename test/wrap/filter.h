@@ -10,7 +10,16 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* Dies of the listed calls, or of all others. For every thread of the process, ours included. */
+/* For every thread of the process, ours included. */
+static inline void install(struct sock_filter *rules, size_t count)
+{
+    require(!syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+                !syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                         &(struct sock_fprog){count, rules}),
+            "seccomp");
+}
+
+/* Dies of the listed calls, or of all others. */
 static inline void filter(bool allow, size_t count, const unsigned *calls)
 {
     struct sock_filter rules[32] = {
@@ -21,10 +30,7 @@ static inline void filter(bool allow, size_t count, const unsigned *calls)
     rules[1 + count + allow] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
     rules[1 + count + !allow] =
         (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
-    require(!syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-                !syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-                         &(struct sock_fprog){count + 3, rules}),
-            "seccomp");
+    install(rules, count + 3);
 }
 
 static inline void forbid(unsigned one, unsigned other)

@@ -33,7 +33,8 @@ static bool has_own_filter(unsigned now, bool under_run)
 bool confined_declines(const struct settings *settings)
 {
     unsigned now = os_confinement();
-    if (!now || !(has_own_filter(now, settings->under_run) || os_helper_is_forbidden()))
+    if (!now || !(has_own_filter(now, settings->under_run) ||
+                  os_helper_is_forbidden(os_may_have_children(now))))
         return false;
     if (settings->under_run) {
         struct stop_notice notice = {.run = settings->run, .pid = (uint32_t)os_pid_from_file()};
