@@ -36,7 +36,8 @@ void os_each_descendant(void (*visit)(int pid, void *context), void *context)
     walk(getpid(), 0, visit, context);
 }
 
-static bool has_entry(int pid, const char *name, char end, const char *const *texts, bool at_start)
+static bool has_entry(int pid, const char *name, char end, const char *start,
+                      const char *const *texts)
 {
     char path[64], *entry = NULL;
     size_t room = 0;
@@ -44,22 +45,20 @@ static bool has_entry(int pid, const char *name, char end, const char *const *te
     FILE *file = fopen(path, "re");
     bool found = false;
     while (file && !found && getdelim(&entry, &room, end, file) > 0)
-        for (const char *const *text = texts; *text && !found; text++) {
-            const char *place = strstr(entry, *text);
-            found = place && (!at_start || place == entry);
-        }
+        for (const char *const *text = texts; *text && !found; text++)
+            found = strncmp(entry, start, strlen(start)) == 0 && strstr(entry, *text);
     if (file)
         fclose(file);
     free(entry);
     return found;
 }
 
-bool os_process_started_with(int pid, const char *text)
+bool os_process_started_with(int pid, const char *start, const char *text)
 {
-    return has_entry(pid, "environ", '\0', (const char *[]){text, NULL}, true);
+    return has_entry(pid, "environ", '\0', start, (const char *[]){text, NULL});
 }
 
 bool os_process_maps(int pid, const char *const *texts)
 {
-    return has_entry(pid, "maps", '\n', texts, false);
+    return has_entry(pid, "maps", '\n', "", texts);
 }

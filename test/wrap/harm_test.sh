@@ -61,6 +61,7 @@ test_a_program_that_confines_itself_before_it_uses_opencl_is_left_alone_and_repo
 test_a_filter_from_a_container_or_a_wrapper_is_no_obstacle() {
     skip_if_sanitized
     "$confined" exec true || skip "no seccomp here"
+    [[ $HOSTTYPE == x86_64 ]] || skip "a wrapper's filter is tried only on x86-64"
     wrap 0 -- "$confined" exec "$steps" launch=5
     equal "$(total timed bump) $(warnings)" "5 "
     wrap 0 -- "$confined" exec "$confined" files # this one has the means to add a filter
@@ -81,6 +82,19 @@ test_an_inherited_filter_that_forbids_shared_memory_costs_only_the_recording() {
     equal "$(warnings)" process-missing
     exits 0 "$confined" exec-unshared oclap run -q -f -o r.oclap "$steps" launch=5
     contains "$(<err)" "its seccomp filter"
+    [[ $(ls) != *core* ]]
+}
+
+test_a_wrapper_s_filter_that_kills_for_a_child_costs_only_the_recording() {
+    skip_if_sanitized
+    "$confined" exec true || skip "no seccomp here"
+    ulimit -c "$(ulimit -Hc)"
+    local how
+    for how in exec-{no-clone,no-wait,no-uname,threads-only}; do
+        "$confined" "$how" "$steps" launch=5 >bare
+        wrap 0 -- "$confined" "$how" "$steps" launch=5
+        equal "$how $(<out) $(warnings)" "$how $(<bare) process-missing"
+    done
     [[ $(ls) != *core* ]]
 }
 
@@ -141,6 +155,15 @@ test_a_child_with_an_environment_of_its_own_is_reported_if_it_uses_opencl() {
     wrap 0 -- sh -c '"$0" launch=7; env -i POCL_CACHE_DIR="$POCL_CACHE_DIR" "$0" sleep=2000' "$steps"
     contains "$(<err)" "(steps_app) was not recorded, or not to its end: it was started with an env"
     equal "$(total count bump) $(warnings)" "7 process-missing"
+}
+
+test_so_is_one_whose_launcher_takes_away_the_shim_alone() {
+    [[ -e /etc/OpenCL/vendors/pocl.icd && -e /proc/$$/task/$$/children ]] || skip "needs PoCL"
+    skip_if_sanitized
+    cc -w -static -xc - -o launcher <<<'int main(int count, char **words)
+        { return unsetenv("LD_PRELOAD"), unsetenv("OCL_ICD_VENDORS"), execv(words[1], words + 1); }'
+    wrap 0 --attach shim -- sh -c '"$0" launch=7; ./launcher "$0" sleep=2000' "$steps"
+    contains "$(<err)" "(steps_app) was not recorded, or not to its end: it was started with an env"
 }
 
 test_a_program_s_title_is_not_taken_for_its_name() {

@@ -12,6 +12,7 @@
 
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_DRIVERS = 32, SECOND_NS = 1000000000 };
@@ -40,6 +41,13 @@ static const char *const *installed_drivers(void)
     return names;
 }
 
+/* A launcher that the shim is not in, such as one in Go, may replace LD_PRELOAD alone. */
+static bool was_handed_the_way_in(int pid)
+{
+    return os_process_started_with(pid, HOOK_RUN_VARIABLE "=", "") &&
+           (!getenv(SHIM_SPARE_VARIABLE) || os_process_started_with(pid, OS_PRELOAD "=", DL_FILE));
+}
+
 static void look_at(int pid, void *context)
 {
     static const char *const ways_in[] = {LAYER_FILE, DL_FILE, NULL};
@@ -49,8 +57,7 @@ static void look_at(int pid, void *context)
             return;
     /* A server may overwrite its environment with a title, and still have the way in. */
     struct os_process process;
-    if (after->stop_count == AFTERMATH_MOST ||
-        os_process_started_with(pid, HOOK_RUN_VARIABLE "=") ||
+    if (after->stop_count == AFTERMATH_MOST || was_handed_the_way_in(pid) ||
         !os_process_maps(pid, installed_drivers()) || os_process_maps(pid, ways_in) ||
         !os_process(pid, &process))
         return;
