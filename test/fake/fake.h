@@ -50,8 +50,8 @@
  *                    real drivers. A stale handle then goes unnoticed.
  * FAKE_STATS         A file that holds `struct fake_state` as JSON, however the process ends:
  *                    {"calls": 31, "failed": "clFinish", "waits": 2, "profiled": 0,
- *                    "polled": 0, "barrier_events": 0, "references": 0, "context": 0, "queue": 0,
- *                    "memory": 0, "program": 0, "kernel": 0, "event": 0}
+ *                    "switched_off": 0, "polled": 0, "barrier_events": 0, "references": 0,
+ *                    "context": 0, "queue": 0, "memory": 0, "program": 0, "kernel": 0, "event": 0}
  *
  * Allocations fail under LD_PRELOAD=$build/test/fake/libnomemory.so; see nomemory/nomemory.c.
  */
@@ -84,6 +84,7 @@ struct fake_state {
     const char *failed;       /* the last call that was made to fail, or NULL */
     long waits;               /* calls of clFlush, clFinish and clWaitForEvents */
     long profiled;            /* commands enqueued while their queue had profiling on */
+    long switched_off;        /* times that a queue's profiling was turned off */
     long polled;              /* commands whose status was asked for before they ended */
     long barrier_events;      /* barriers that were given an event */
     long references;          /* created or retained, and not released */

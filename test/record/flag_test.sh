@@ -19,9 +19,10 @@ test_skipped_commands_go_without_the_flag() {
         $timed < 40000 and .profiled > 40000 and .profiled < 40000 + $timed' stats.json)" true
 }
 
+# The flag stays on once two threads have met at it, which may be at the first switch.
 test_threads_that_share_a_queue_lose_no_times() {
     record 8 --overhead 3%
-    equal "$(jq '.profiled < 80000' stats.json)" true
+    equal "$(jq '.switched_off > 0' stats.json)" true
 }
 
 test_the_flag_stays_on_without_a_budget_and_on_other_drivers() {

@@ -267,6 +267,7 @@ static cl_int SetCommandQueueProperty(cl_command_queue queue, cl_command_queue_p
     ENTER(queue, QUEUE);
     if (before)
         *before = queue->flags;
+    state.switched_off += !enable && flags & queue->flags & CL_QUEUE_PROFILING_ENABLE;
     queue->flags = enable ? queue->flags | flags : queue->flags & ~flags;
     return CL_SUCCESS;
 }

@@ -116,7 +116,8 @@ void unlock(const bool *unused)
     if (stats) {
         int n = sprintf(stats, "{\"calls\": %ld, \"failed\": \"%s\", \"waits\": %ld", state.calls,
                         state.failed ? state.failed : "", state.waits);
-        n += sprintf(stats + n, ", \"profiled\": %ld", state.profiled);
+        n += sprintf(stats + n, ", \"profiled\": %ld, \"switched_off\": %ld", state.profiled,
+                     state.switched_off);
         n += sprintf(stats + n, ", \"polled\": %ld, \"barrier_events\": %ld", state.polled,
                      state.barrier_events);
         for (int kind = 0; kind < FAKE_PLATFORM; kind++)
