@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1, FUTEX_TRYLOCK_PI_PRIVATE = 128 | 8 };
-enum { FUTEX_OWNER_DIED = 1 << 30 };
+#define FUTEX_OWNER_DIED (1u << 30)
+#define FUTEX_WAITERS (1u << 31)
 
 sigset_t os_block_signals(void)
 {
@@ -70,17 +71,25 @@ bool os_thread_lives(uint32_t tid)
     return syscall(SYS_futex, &tid, FUTEX_TRYLOCK_PI_PRIVATE, 0, NULL) && errno == EAGAIN;
 }
 
-/* The word passes for a robust lock that the thread is taking. */
+/* The word passes for a robust lock that the bearer is taking, and that somebody waits for. */
+static struct {
+    void *list;
+    long offset;
+    void *_Atomic pending;
+} locks = {&locks, 0, NULL};
+static _Atomic uint32_t bearer;
+
+void os_bear_death_mark(void)
+{
+    bearer = os_thread_id();
+    syscall(SYS_set_robust_list, &locks, sizeof locks);
+}
+
 void os_mark_at_death(_Atomic uint32_t *word)
 {
-    static struct {
-        void *list;
-        long offset;
-        void *pending;
-    } locks = {&locks, 0, NULL};
+    if (word)
+        *word = bearer | FUTEX_WAITERS;
     locks.pending = word;
-    *word = os_thread_id();
-    syscall(SYS_set_robust_list, &locks, sizeof locks);
 }
 
 bool os_has_died(uint32_t word)

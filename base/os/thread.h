@@ -27,9 +27,11 @@ bool os_is_main_thread(void);
 bool os_thread_lives(uint32_t tid);
 
 /*
- * Has the kernel mark a word of shared memory when the calling thread ends, however it does. The
- * thread can then use no robust mutex.
+ * One thread of a process may call the first, and can then use no robust mutex. However it ends,
+ * the kernel marks the word of shared memory that was last given to the second, unless that was
+ * NULL, and wakes one that waits on it. The second makes no system call.
  */
+void os_bear_death_mark(void);
 void os_mark_at_death(_Atomic uint32_t *word);
 bool os_has_died(uint32_t word);
 

@@ -79,7 +79,8 @@ struct pool {
     _Atomic uint32_t ended;   /* by the writer: it has closed the file */
     _Atomic uint32_t discard; /* by the program: it is done with a temporary file */
     _Atomic uint32_t removed; /* by the writer: so is the writer */
-    _Atomic uint32_t life;    /* the writer's; see os_mark_at_death */
+
+    _Atomic uint32_t life, program_life; /* the first is the writer's; see os_mark_at_death */
 
     /* By the writer while it makes fewer rounds. Whoever has news then clears it, and rings. */
     _Alignas(64) _Atomic uint32_t dozing;

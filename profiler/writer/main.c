@@ -49,6 +49,19 @@ static void tell_run(struct stop_notice *notice, uint32_t stop, const struct fil
     stop_notice_send(notice);
 }
 
+/*
+ * Where the program's end is a container's, we are killed as soon as its memory has been freed. Its
+ * threads end before that, which leaves time for a last round.
+ */
+static void *ring_at_the_programs_end(void *argument)
+{
+    struct pool *pool = argument;
+    for (uint32_t life; !os_has_died(life = pool->program_life);)
+        os_wait(&pool->program_life, life, UINT_MAX);
+    os_ring(&pool->bell);
+    return NULL;
+}
+
 /* Returns 0 when the program has ended or closed its recording. */
 static uint32_t serve(struct pool *pool, int id, size_t units, struct file *file,
                       struct pool_plan *plan)
@@ -57,10 +70,13 @@ static uint32_t serve(struct pool *pool, int id, size_t units, struct file *file
         uint32_t bell = pool->bell;
         watch_threads(&pool->watch, plan->notice.pid, schedule.due_ns);
         bool last = pool->closed || os_shared_users(id) <= 1, busy = false;
+        bool ending = os_has_died(pool->program_life);
         uint64_t began = now_ns();
         uint32_t stop = one_round(pool, units, file, &busy);
         if (stop || last)
             return stop;
+        if (ending)
+            file_seal(file);
         tell_run(&plan->notice, pool->stop, file);
         uint64_t rest = schedule_next(&schedule, began, busy, bell != pool->served);
         if (pool->dozing != schedule.dozing)
@@ -95,6 +111,7 @@ int main(int argc, char **argv)
         return 2;
     }
     plan = pool->plan;
+    os_bear_death_mark();
     os_mark_at_death(&pool->life);
     setsid();
     os_wake_on_time();
@@ -106,6 +123,7 @@ int main(int argc, char **argv)
         memcpy(pool->path, path, sizeof path);
         publish_limit(pool, &file);
         dup2(STDIN_FILENO, STDOUT_FILENO);
+        os_thread_start(ring_at_the_programs_end, pool);
         stop = serve(pool, id, units, &file, &plan);
     }
     if (stop)

@@ -132,6 +132,17 @@ test_a_writer_that_is_killed_with_the_program_is_only_moments_behind() {
     ((whole >= 3)) || fail "$whole of 5 were whole"
 }
 
+test_a_container_s_first_process_may_leave_without_exit_handlers() {
+    local whole=0 tries
+    for ((tries = 0; tries < 15 && whole < 4; tries++)); do
+        rm -rf r
+        OCLAP_OUTPUT=r in_container "$own" hold=256 launch=5 die=
+        oclap report --json r >report.json
+        [[ $(total count) != 5 || $(warnings) == *truncated* ]] || ((++whole))
+    done
+    ((whole == 4)) || fail "$whole of $tries were whole"
+}
+
 test_a_program_that_fits_a_tight_limit_on_memory_still_does() {
     skip_if_sanitized
     local job='ulimit -v 24000; for _ in $(seq 100); do set -- "$@" launch=1000 finish; done; exec "$0" "$@"'

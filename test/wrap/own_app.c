@@ -1,11 +1,21 @@
 /*
  * Records itself, and takes the steps launch=N, shell=COMMAND, nap=MS, wait= for all its children,
- * confine= to what the bare program needs, and die= without exit handlers. Prints why recording
- * stopped.
+ * hold=MIB of memory, confine= to what the bare program needs, and die= without exit handlers.
+ * Prints why recording stopped.
  */
 #include "test/wrap/filter.h"
 
 #include <oclap/prof.h>
+#include <sys/mman.h>
+
+/* Small pages take a while to free, as a real driver's memory does. */
+static void hold(size_t bytes)
+{
+    char *memory = mmap(NULL, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    memset(memory, 1, bytes);
+}
 
 int main(int argc, char **argv)
 {
@@ -22,6 +32,8 @@ int main(int argc, char **argv)
             forbid_all_else();
         else if (argv[i][0] == 'w')
             EQUAL(wait(NULL), -1);
+        else if (argv[i][0] == 'h')
+            hold((size_t)atol(value) << 20);
         else if (argv[i][0] == 'd')
             _exit(0);
         for (long left = argv[i][0] == 'l' ? atol(value) : 0; left; left--) {

@@ -177,6 +177,7 @@ static bool may_be_the_last_thread(void)
 static void *keep_collecting(void *unused)
 {
     os_thread_rename("oclap");
+    os_bear_death_mark();
     os_ring(&begun);
     uint64_t settled = 0;
     for (int idle = IDLE_TICKS;;) {
@@ -198,6 +199,7 @@ static void *keep_collecting(void *unused)
         idle = busy ? 0 : foreground ? IDLE_TICKS : idle + (idle < IDLE_TICKS);
         settled = outcome_count();
     }
+    os_mark_at_death(NULL);
     own_thread = GONE;
     return unused;
 }

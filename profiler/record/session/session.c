@@ -155,6 +155,7 @@ static int open_recording(bool continues)
         thread_leave(thread);
     }
     collector_start();
+    file_mark_at_death();
     absence_prepare();
     /* Sampling needs system calls in any case, and exact clocks. */
     session.wary = !settings.stacks || os_may_confine_itself();

@@ -99,10 +99,19 @@ void file_flush(bool wait)
     lock_drop(&lock);
 }
 
+void file_mark_at_death(void)
+{
+    if (!lock_take(&lock))
+        return;
+    os_mark_at_death(current ? &current->pool->program_life : NULL);
+    lock_drop(&lock);
+}
+
 void file_close(void)
 {
     if (!lock_take(&lock))
         return;
+    os_mark_at_death(NULL);
     if (current) {
         current->pool->closed = true;
         await_writer();

@@ -23,6 +23,9 @@ struct file_plan {
 uint32_t file_create(const struct file_plan *plan);
 void file_close(void);
 
+/* Has the writer hear at once when the collector's thread dies with the process. */
+void file_mark_at_death(void);
+
 /* Closes a temporary file, and has its writer remove it now. False if the writer is gone. */
 bool file_discard(void);
 
