@@ -69,7 +69,7 @@ static struct spread_of spread(const struct runs *runs, int way, const char *ker
 #define FIGURE(runs, way, field) spread(runs, way, NULL, offsetof(struct run, field))
 
 /* What the program reads back is compared where it is the same in two runs without the forms. */
-static const char *find_harm(const struct run *survey, const struct run *first, struct proof *proof)
+static char *find_harm(const struct run *survey, const struct run *first, struct proof *proof)
 {
     if (first->status != survey->status)
         return formatted("with the forms the program exited with %d, not %d", first->status,
@@ -84,7 +84,7 @@ static const char *find_harm(const struct run *survey, const struct run *first, 
     bool steady = !program_run(&(struct tuned){0}, RUN_HASHES_READS, &again) ||
                   again.digest == survey->digest;
     run_free(&again);
-    return steady ? "with the forms the program read back other bytes" : NULL;
+    return steady ? formatted("with the forms the program read back other bytes") : NULL;
 }
 
 /* The two ways are compared under one key. */
@@ -191,7 +191,7 @@ static bool attempt(struct subjects *subjects, const struct tuned *tuned, const 
     struct run first = {0};
     bool is_long = survey->wall_ns > LONG_RUN_NS, again = false, is_first = !proof->first_wall_ns;
     bool ran = (!is_first && !is_long) || program_run(tuned, RUN_HASHES_READS, &first);
-    const char *harm = ran && is_first ? find_harm(survey, &first, proof) : NULL;
+    char *harm = ran && is_first ? find_harm(survey, &first, proof) : NULL;
     if (is_first)
         proof->first_wall_ns = first.wall_ns, proof->first_setup_ns = first.setup_ns;
     if (harm && !child_interrupted) {
@@ -205,6 +205,7 @@ static bool attempt(struct subjects *subjects, const struct tuned *tuned, const 
     for (size_t i = 0; !is_long && i < 2 * MOST_RUNS; i++)
         run_free(&runs->each[i % 2][i / 2]);
     run_free(&first);
+    free(harm);
     free(runs);
     return again;
 }
