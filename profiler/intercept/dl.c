@@ -28,7 +28,8 @@
 
 static OS_THREAD_LOCAL bool busy;        /* the calls that come now are our own */
 static OS_THREAD_LOCAL unsigned opening; /* on musl, how many calls of dlopen are under way */
-static bool started, entered_late, any_global;
+static bool started, entered_late;
+static unsigned global_opens;
 static size_t swept;
 
 /*
@@ -165,7 +166,7 @@ static bool examine(const struct os_library *library, enum when when)
     if (handle && passes_by)
         os_rebind(library->id, "dl", divert, NULL);
     if (handle && refers && (adopt = from_core("oclap_shim_adopt")))
-        adopt(library, deep, &any_global);
+        adopt(library, deep, &global_opens);
     if (handle)
         dlclose(handle);
     dlerror(); /* leave no error for the program to find */
@@ -238,7 +239,7 @@ static void *own_dlopen(const char *name, int flags)
     if (os_is_musl())
         return open_and_sweep(name, flags);
     if (name && flags & RTLD_GLOBAL)
-        STORE(any_global, true);
+        __atomic_fetch_add(&global_opens, 1, __ATOMIC_RELEASE);
     if (name && !(flags & RTLD_NOLOAD)) {
         note_opening(name, flags);
         for (size_t i = 0; i < SLOTS; i++)

@@ -18,10 +18,10 @@ struct binding {
 __attribute__((noinline)) static void *choose(struct binding *binding, const char *name)
 {
     int saved = errno;
-    struct os_library library;
+    struct os_library library = {.path = ""};
     void *function = binding->reference.bind(&binding->reference, name);
-    if (!function && os_library_at(binding->owner, &library)) {
-        /* As the linker does. */
+    if (!function) { /* as the linker does */
+        os_library_at(binding->owner, &library);
         dprintf(STDERR_FILENO, "%s: symbol lookup error: %s: undefined symbol: %s\n",
                 os_program_name(), library.path, name);
         _exit(127);
@@ -55,14 +55,30 @@ static bool take(struct binding *binding, const void *library)
            atomic_compare_exchange_strong(&binding->owner, &owner, library);
 }
 
+/* References that have found nothing yet can all end only at the first global library. */
+static void *shared(const struct forwarders *of, struct lazy_reference reference)
+{
+    if (atomic_compare_exchange_strong(&of->bindings->owner, &(const void *){NULL},
+                                       reference.library))
+        of->bindings->reference = reference;
+    return of->functions[0];
+}
+
+static void *of_its_own(const struct forwarders *of, struct lazy_reference reference)
+{
+    for (int i = 1; i < FORWARDERS_OF_A_NAME; i++)
+        if (take(&of->bindings[i], reference.library)) {
+            of->bindings[i].reference = reference;
+            of->bindings[i].chosen = NULL;
+            return of->functions[i];
+        }
+    return NULL;
+}
+
 void *lazy_forwarder(const char *name, struct lazy_reference reference)
 {
     for (const struct forwarders *f = all; f < all + sizeof all / sizeof *all; f++)
-        for (int i = 0; i < FORWARDERS_OF_A_NAME && strcmp(f->name, name) == 0; i++)
-            if (take(&f->bindings[i], reference.library)) {
-                f->bindings[i].reference = reference;
-                f->bindings[i].chosen = NULL;
-                return f->functions[i];
-            }
+        if (strcmp(f->name, name) == 0)
+            return reference.foreseen ? of_its_own(f, reference) : shared(f, reference);
     return NULL;
 }

@@ -11,12 +11,14 @@ struct lazy_reference {
     const void *library; /* the id of the one that refers */
     bool deep;
     void *foreseen; /* where it would have led when that was loaded, or NULL */
+    const unsigned *global_opens;
+    unsigned opens_then;
     void *(*bind)(const struct lazy_reference *reference, const char *name);
 };
 
 /*
  * A function that calls `bind` at its first call, and leads to what that gives. NULL for a name
- * that we do not know, or where too many libraries that are loaded have one of that name.
+ * that we do not know, or for one with a `foreseen` that too many loaded libraries refer to.
  */
 void *lazy_forwarder(const char *name, struct lazy_reference reference);
 

@@ -38,10 +38,10 @@ OCLAP_API int oclap_shim_inherited_filters(void);
 
 /*
  * Rebinds a library's references to OpenCL. `deep` tells that it was opened with RTLD_DEEPBIND.
- * `any_global` tells, at any later time, whether anything has been opened with RTLD_GLOBAL.
+ * `global_opens` goes on counting the calls of dlopen with RTLD_GLOBAL.
  */
 OCLAP_API void oclap_shim_adopt(const struct os_library *library, bool deep,
-                                const bool *any_global);
+                                const unsigned *global_opens);
 
 /*
  * Does the work of dlsym, or leaves it to the real one. With RTLD_NEXT, `next` is what that gives

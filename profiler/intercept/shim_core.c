@@ -85,9 +85,8 @@ struct adoption {
     struct os_library library;
     void *plug_in; /* the handle of what was opened to bring the library in, once it is needed */
     bool deep;
+    const unsigned *global_opens;
 };
-
-static const bool *_Atomic opened_global;
 
 /* The linker searches all of a plug-in's libraries in one order, whichever of them asks. */
 static void *in_plug_in(struct adoption *of, const char *name)
@@ -99,12 +98,11 @@ static void *in_plug_in(struct adoption *of, const char *name)
     return of->plug_in ? dlsym(of->plug_in, name) : NULL;
 }
 
-/* What the linker would find now. `for_good` tells that no library opened later can come first. */
-static void *foresee(struct adoption *of, const char *name, bool *for_good)
+/* What the linker would find now. */
+static void *foresee(struct adoption *of, const char *name)
 {
     void *found = of->deep ? in_plug_in(of, name) : NULL;
-    *for_good = found || (found = in_global_scope(name));
-    if (!found)
+    if (!found && !(found = in_global_scope(name)))
         found = in_plug_in(of, name);
     /* A program at a fixed address answers for each function whose address it takes. */
     return !found || *library_at(found).path ? found : os_function_after(NULL, name);
@@ -118,39 +116,54 @@ static void *bound_for(const struct adoption *of, const char *name, void *real)
                : ours_for(name, real);
 }
 
-static bool is_in_two_libraries(const char *name)
+static bool may_have_been_overtaken(const struct lazy_reference *reference)
 {
-    return os_function_after(library_at(os_function_after(NULL, name)).id, name);
+    static const char name[] = "clGetPlatformIDs"; /* a driver that is only for loaders lacks it */
+    return __atomic_load_n(reference->global_opens, __ATOMIC_ACQUIRE) != reference->opens_then &&
+           os_function_after(library_at(os_function_after(NULL, name)).id, name);
 }
 
 /* Asking the linker takes a lock that it does not take bare, so that is done only in doubt. */
 static void *at_first_call(const struct lazy_reference *reference, const char *name)
 {
-    if (reference->foreseen &&
-        !(__atomic_load_n(opened_global, __ATOMIC_ACQUIRE) && is_in_two_libraries(name)))
+    if (reference->foreseen && !may_have_been_overtaken(reference))
         return reference->foreseen;
     struct adoption of = {.library = library_at(reference->library), .deep = reference->deep};
-    void *real = foresee(&of, name, &(bool){0});
+    void *real = foresee(&of, name);
     /* A second plug-in that needs the library adds its own libraries to the search. */
-    void *function = bound_for(&of, name, real ? real : os_function_after(NULL, name));
+    real = real ? real : os_function_after(NULL, name);
+    if (*library_at(real).path) /* as the linker keeps what it has bound to */
+        dlopen(library_at(real).path, RTLD_LAZY | RTLD_NOLOAD);
+    void *function = bound_for(&of, name, real);
     if (of.plug_in)
         dlclose(of.plug_in);
     dlerror();
     return function;
 }
 
+/* Where a library that is opened later can come first, a forwarder waits for the first call. */
+static void *until_first_call(struct adoption *of, const char *name, void *ours)
+{
+    if (in_global_scope(name) || (of->deep && ours))
+        return NULL;
+    return lazy_forwarder(name, (struct lazy_reference){.library = of->library.id,
+                                                        .deep = of->deep,
+                                                        .foreseen = ours,
+                                                        .global_opens = of->global_opens,
+                                                        .opens_then = __atomic_load_n(
+                                                            of->global_opens, __ATOMIC_ACQUIRE),
+                                                        .bind = at_first_call});
+}
+
 static void adopt_reference(struct os_reference *reference, void *context)
 {
     struct adoption *of = context;
     const char *name = reference->name;
-    bool for_good = true;
     if (reference->own || !shim_is_opencl_name(name))
         return;
-    void *real = reference->unbound ? foresee(of, name, &for_good) : reference->value;
+    void *real = reference->unbound ? foresee(of, name) : reference->value;
     void *ours = bound_for(of, name, real);
-    void *later = for_good ? NULL
-                           : lazy_forwarder(name, (struct lazy_reference){of->library.id, of->deep,
-                                                                          ours, at_first_call});
+    void *later = reference->unbound ? until_first_call(of, name, ours) : NULL;
     if (later || ours != real)
         reference->value = later ? later : ours;
     /* A weak reference to a function that the library lacks is NULL, though the door has it. */
@@ -158,11 +171,10 @@ static void adopt_reference(struct os_reference *reference, void *context)
         reference->value = NULL;
 }
 
-void oclap_shim_adopt(const struct os_library *library, bool deep, const bool *any_global)
+void oclap_shim_adopt(const struct os_library *library, bool deep, const unsigned *global_opens)
 {
     int saved = errno;
-    struct adoption adoption = {.library = *library, .deep = deep};
-    opened_global = any_global;
+    struct adoption adoption = {.library = *library, .deep = deep, .global_opens = global_opens};
     if (!is_beneath_us(library))
         os_rebind(library->id, "cl", adopt_reference, &adoption);
     if (adoption.plug_in)

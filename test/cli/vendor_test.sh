@@ -252,6 +252,40 @@ END
     source=late.c compile plug.so -shared -fPIC -Wl,-z,lazy
     host RTLD_LAZY
     LD_LIBRARY_PATH=own recorded=a:2 as_bare "done" ./host "$PWD/plug.so"
+    tee {1..8}.so <plug.so >9.so
+    LD_LIBRARY_PATH=own recorded=a:2 as_bare "done" ./host ./{1..9}.so "$PWD/plug.so"
+}
+
+test_a_lazy_reference_keeps_the_library_that_it_was_bound_to() {
+    echo 'int clGetPlatformIDs(void) { return 7; }' >stub.c
+    echo '#include <dlfcn.h>
+        int main(void)
+        {
+            void *stub = dlopen("./stub.so", RTLD_NOW | RTLD_GLOBAL);
+            int first = clGetPlatformIDs();
+            return dlclose(stub), !printf("%d %d", first, clGetPlatformIDs());
+        }' >closes.c
+    source=stub.c compile stub.so -shared -fPIC
+    source=closes.c compile plug.so -shared -fPIC -Wl,-z,lazy
+    host RTLD_LAZY
+    equal "$(./host "$PWD/plug.so") $(oclap run -q -o r ./host "$PWD/plug.so")" "7 7 7 7"
+}
+
+# The thread would wait for the linker's lock, which the constructor holds.
+test_a_lazy_plug_ins_constructor_may_wait_for_a_thread_that_calls_opencl() {
+    echo '#include <pthread.h>
+        static void *ask(void *unused) { return clFlush(0L), unused; }
+        __attribute__((constructor)) static void start(void)
+        {
+            pthread_t thread;
+            alarm(20), clFinish(0L), pthread_create(&thread, 0, ask, 0), pthread_join(thread, 0);
+        }' >joins.c
+    plain_loader
+    source=joins.c compile plug.so -shared -fPIC -pthread own/libOpenCL.so.1 -Wl,-z,lazy,-rpath,"$PWD/own"
+    host "RTLD_LAZY | (strstr(*names, \"libm.\") ? RTLD_GLOBAL : 0)" -include string.h
+    cp "$vendor/libmali.so" .
+    ./host libm.so.6 ./libmali.so ./plug.so
+    oclap run -q -o r ./host libm.so.6 ./libmali.so ./plug.so
 }
 
 test_a_lazy_plug_in_gets_a_library_that_is_opened_for_all_before_its_first_call() {
