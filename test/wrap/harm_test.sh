@@ -62,6 +62,7 @@ test_a_filter_from_a_container_or_a_wrapper_is_no_obstacle() {
     skip_if_sanitized
     "$confined" exec true || skip "no seccomp here"
     [[ $HOSTTYPE == x86_64 ]] || skip "a wrapper's filter is tried only on x86-64"
+    grep -q '^Seccomp:.0' /proc/self/status || skip "a container's filter may refuse clone3"
     wrap 0 -- "$confined" exec "$steps" launch=5
     equal "$(total timed bump) $(warnings)" "5 "
     wrap 0 -- "$confined" exec "$confined" files # this one has the means to add a filter
@@ -168,13 +169,30 @@ test_a_child_with_an_environment_of_its_own_is_reported_if_it_uses_opencl() {
     equal "$(total count bump) $(warnings)" "7 process-missing"
 }
 
-test_so_is_one_whose_launcher_takes_away_the_shim_alone() {
+launcher() {
     [[ -e /etc/OpenCL/vendors/pocl.icd && -e /proc/$$/task/$$/children ]] || skip "needs PoCL"
     skip_if_sanitized
     cc -w -static -xc - -o launcher <<<'int main(int count, char **words)
-        { return unsetenv("LD_PRELOAD"), unsetenv("OCL_ICD_VENDORS"), execv(words[1], words + 1); }'
+        { return unsetenv("LD_PRELOAD"), execv(words[1], words + 1); }'
+    mkdir vendors && cp /etc/OpenCL/vendors/pocl.icd vendors
+    export OCL_ICD_VENDORS=$PWD/vendors
+}
+
+test_so_is_one_whose_launcher_takes_away_the_shim_alone() {
+    launcher
     wrap 0 --attach shim -- sh -c '"$0" launch=7; ./launcher "$0" sleep=2000' "$steps"
     contains "$(<err)" "(steps_app) was not recorded, or not to its end: it was started with an env"
+}
+
+test_but_not_if_the_layer_gets_in_after_a_slow_driver() {
+    launcher
+    cc -w -shared -fPIC -xc - -xnone -o slow.so -Wl,--no-as-needed "-l:$(<vendors/pocl.icd)" \
+        <<<'__attribute__((constructor)) void start(void) { usleep(600000); }'
+    echo "$PWD/slow.so" >vendors/slow.icd
+    wrap 0 -- ./launcher "$steps" launch=7
+    equal "$(total count bump) $(warnings)$(<err)" "7 "
+    wrap 0 -- oclap run -q -o inner --attach layer "$steps" launch=7
+    [[ $(<err) != *"was not recorded"* ]]
 }
 
 test_a_program_s_title_is_not_taken_for_its_name() {

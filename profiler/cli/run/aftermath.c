@@ -45,6 +45,7 @@ void aftermath_gather(struct aftermath *after, const char *folder)
             break;
         nanosleep(&(struct timespec){.tv_nsec = ms * 1000000}, NULL);
     }
+    strays_acquit(after, folder);
     while (after->stop_count < AFTERMATH_MOST &&
            (stop_notice_take(after->mailbox, after->run, &after->stops[after->stop_count]) ||
             stop_notice_pick_up(folder, after->run, &after->stops[after->stop_count])))

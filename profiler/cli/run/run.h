@@ -40,6 +40,9 @@ void aftermath_tell(const struct aftermath *after);
  */
 struct timespec strays_look(struct aftermath *after);
 
+/* Takes back the notices for those that have a file in the folder after all. */
+void strays_acquit(struct aftermath *after, const char *folder);
+
 /* ---- manifest.c ---- */
 
 /*

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_DRIVERS = 32, SECOND_NS = 1000000000 };
 
@@ -41,11 +42,15 @@ static const char *const *installed_drivers(void)
     return names;
 }
 
-/* A launcher that the shim is not in, such as one in Go, may replace LD_PRELOAD alone. */
+/*
+ * A launcher that the shim is not in, such as one in Go, may replace LD_PRELOAD alone. So does an
+ * inner `oclap run --attach layer`, which takes the spare away too.
+ */
 static bool was_handed_the_way_in(int pid)
 {
     return os_process_started_with(pid, HOOK_RUN_VARIABLE "=", "") &&
-           (!getenv(SHIM_SPARE_VARIABLE) || os_process_started_with(pid, OS_PRELOAD "=", DL_FILE));
+           (!os_process_started_with(pid, SHIM_SPARE_VARIABLE "=", "") ||
+            os_process_started_with(pid, OS_PRELOAD "=", DL_FILE));
 }
 
 static void look_at(int pid, void *context)
@@ -64,6 +69,26 @@ static void look_at(int pid, void *context)
     struct stop_notice *notice = &after->stops[after->stop_count++];
     *notice = (struct stop_notice){.run = after->run, .pid = pid, .stop = STOP_OWN_ENVIRONMENT};
     snprintf(notice->program, sizeof notice->program, "%s", process.name);
+}
+
+static bool has_file(const char *folder, uint32_t pid)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    char *path = cli_format("%s/%s-%u-0" FORMAT_SUFFIX, folder, host, (unsigned)pid);
+    bool has = access(path, F_OK) == 0;
+    free(path);
+    return has;
+}
+
+/* A loader opens its drivers before its layers, and a look may have come between. */
+void strays_acquit(struct aftermath *after, const char *folder)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < after->stop_count; i++)
+        if (!has_file(folder, after->stops[i].pid) || after->stops[i].stop != STOP_OWN_ENVIRONMENT)
+            after->stops[kept++] = after->stops[i];
+    after->stop_count = kept;
 }
 
 struct timespec strays_look(struct aftermath *after)
