@@ -181,19 +181,11 @@ int os_start_unseen(const char *path, char *const arguments[])
     return error;
 }
 
-/* A limit of 1 stops piped core dumps too. */
-IN_CHILD static void leave_no_core(void)
-{
-    syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
-}
-
 /* What beginning a recording takes. The calls change nothing. */
 IN_CHILD static int try_calls(void *unused)
 {
     (void)unused;
     int answer[4];
-    leave_no_core();
-    syscall(SYS_getpid);
     syscall(SYS_uname, NULL);
     syscall(SYS_madvise, NULL, 0L, MADV_DONTFORK);
     syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, answer);
@@ -215,45 +207,43 @@ static bool threads_start_by_clone3(void)
 #endif
 }
 
-/*
- * A filter cannot see the flags of clone3, so where that starts threads, it starts a process with
- * no more risk. The child, a copy of this process, then tries having one of its own. Even waiting
- * for it may be forbidden, so it answers through memory.
- */
-static bool is_forbidden_to_a_copy(char *stack)
+/* A filter cannot see clone3's flags. Where that starts threads, a process is no greater risk. */
+static int start_copy(bool may_have_children)
 {
-    enum { NOTHING, MAY_WAIT, MAY_ALL };
-    volatile int *proven =
-        threads_start_by_clone3()
-            ? mmap(NULL, sizeof *proven, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)
-            : MAP_FAILED;
-    if (proven == MAP_FAILED)
-        return true;
     uint64_t arguments[8] = {CLONE_VFORK};
-    int pid = (int)syscall(SYS_clone3, arguments, sizeof arguments);
-    if (!pid) {
-        leave_no_core();
-        syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
-        *proven = MAY_WAIT;
-        if (in_child(try_calls, NULL, stack) == 0)
-            *proven = MAY_ALL;
-        syscall(SYS_exit_group, 0);
-    }
-    if (*proven != NOTHING)
-        syscall(SYS_wait4, pid, NULL, __WALL, NULL);
-    bool forbidden = *proven != MAY_ALL;
-    munmap((void *)proven, sizeof *proven);
-    return forbidden;
+    long pid = threads_start_by_clone3() ? syscall(SYS_clone3, arguments, sizeof arguments) : -1;
+    return (int)(pid < 0 && may_have_children
+                     ? syscall(SYS_clone, (long)CLONE_VFORK, 0L, 0L, 0L, 0L)
+                     : pid);
 }
 
+/*
+ * The child is a copy, since before Linux 5.16 SIGSYS also kills all that share its victim's
+ * memory. Even waiting for it may be forbidden, so it answers through a page.
+ */
 bool os_helper_is_forbidden(bool may_have_children)
 {
-    char *stack = malloc(STACK_BYTES);
+    struct trial {
+        volatile enum { NOTHING, MAY_WAIT, MAY_ALL } proven;
+        _Alignas(16) char stack[STACK_BYTES];
+    } *trial = mmap(NULL, sizeof *trial, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        return !may_have_children;
     sigset_t signals = os_block_signals();
-    bool forbidden =
-        stack && (may_have_children ? in_child(try_calls, NULL, stack + STACK_BYTES) == EPERM
-                                    : is_forbidden_to_a_copy(stack + STACK_BYTES));
+    int pid = start_copy(may_have_children);
+    if (!pid) {
+        /* A limit of 1 stops piped core dumps too. */
+        syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
+        syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
+        trial->proven = MAY_WAIT;
+        if (in_child(try_calls, NULL, trial->stack + STACK_BYTES) != EPERM)
+            trial->proven = MAY_ALL;
+        syscall(SYS_exit_group, 0);
+    }
+    if (trial->proven != NOTHING)
+        syscall(SYS_wait4, pid, NULL, __WALL, NULL);
+    bool forbidden = pid < 0 ? !may_have_children : trial->proven != MAY_ALL;
     os_restore_signals(&signals);
-    free(stack);
+    munmap(trial, sizeof *trial);
     return forbidden;
 }

@@ -40,7 +40,7 @@ static const struct reason {
      "it works through two OpenCL libraries, and only the first is seen"},
     {STOP_CONFINED, EPERM,
      "its seccomp filter might kill it for starting the writer; install the filter after the first "
-     "OpenCL call, or before `oclap run` and with System V shared memory allowed"},
+     "OpenCL call, or before `oclap run` and with children and System V shared memory allowed"},
     {STOP_OWN_ENVIRONMENT, ENOENT,
      "it was started with an environment of its own; pass it LD_PRELOAD, OPENCL_LAYERS and the "
      "variables that start with OCLAP_"},
