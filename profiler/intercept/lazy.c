@@ -27,7 +27,8 @@ __attribute__((noinline)) static void *choose(struct binding *binding, const cha
         _exit(127);
     }
     errno = saved;
-    return binding->chosen = function;
+    binding->chosen = function;
+    return function;
 }
 
 #define FORWARD_STATUS(type, name, ...) EACH_FUNCTION(type, name, #name, __VA_ARGS__)
