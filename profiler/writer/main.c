@@ -50,7 +50,7 @@ static void tell_run(struct stop_notice *notice, uint32_t stop, const struct fil
 }
 
 /*
- * Where the program's end is a container's, we are killed as soon as its memory has been freed. Its
+ * Where the program's end is a container's, we are killed once its memory has been freed. Its
  * threads end before that, which leaves time for a last round.
  */
 static void *ring_at_the_programs_end(void *argument)

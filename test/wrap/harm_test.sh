@@ -144,6 +144,15 @@ test_a_container_s_first_process_may_leave_without_exit_handlers() {
     ((whole == 4)) || fail "$whole of $tries were whole"
 }
 
+test_what_a_container_s_first_process_waited_for_has_its_times() {
+    in_container true
+    local how
+    for how in {finish,event,read}{,,}; do
+        FAKE_SCRIPT="bump=1000000" wrap 0 -- unshare -rpf --mount-proc "$build/test/wrap/waiting_app" "$how"
+        equal "$how $(total timed bump)" "$how 3"
+    done
+}
+
 test_a_program_that_fits_a_tight_limit_on_memory_still_does() {
     skip_if_sanitized
     local job='ulimit -v 24000; for _ in $(seq 100); do set -- "$@" launch=1000 finish; done; exec "$0" "$@"'

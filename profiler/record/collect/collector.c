@@ -20,6 +20,7 @@
 #include "profiler/record/collect/outcome.h"
 #include "profiler/record/collect/search.h"
 #include "profiler/record/state.h"
+#include "profiler/record/store/file.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -297,7 +298,10 @@ static uint64_t settle_after_wait(struct search *search, struct lane *lane)
 uint64_t collector_queue_ended(cl_command_queue queue, uint64_t until_ns)
 {
     struct search search = program_search();
-    return backlog_lock() ? settle_after_wait(&search, backlog_queue_ended(queue, until_ns)) : 0;
+    if (!backlog_lock())
+        return 0;
+    uint64_t took = settle_after_wait(&search, backlog_queue_ended(queue, until_ns));
+    return took + file_keep_up();
 }
 
 static uint64_t events_ended(struct search search, cl_uint count, const cl_event *events)
@@ -311,7 +315,8 @@ static uint64_t events_ended(struct search search, cl_uint count, const cl_event
         else /* it may be a command that was left out, after some that were not */
             search.missed_waits |= RELAXED(session.budget_ppm) || RELAXED(session.paused);
     }
-    return settle_after_wait(&search, NULL);
+    uint64_t took = settle_after_wait(&search, NULL);
+    return took + file_keep_up();
 }
 
 uint64_t collector_events_ended(cl_uint count, const cl_event *events)

@@ -40,6 +40,7 @@ static struct lock lock = LOCK(RANK_FILE);
 static struct store *stores, *current;
 static char path[PATH_MAX], writer[PATH_MAX];
 static _Atomic uint32_t stopped;
+static _Atomic bool is_first_process;
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
@@ -97,6 +98,20 @@ void file_flush(bool wait)
     else if (current)
         os_ring(&current->pool->bell);
     lock_drop(&lock);
+}
+
+uint64_t file_keep_up(void)
+{
+    enum { PART_OF_THE_TIME = 100, ADVANCE_NS = 20000000 };
+    static _Atomic uint64_t paid_at;
+    uint64_t start, due;
+    if (!RELAXED(is_first_process) ||
+        (due = paid_at) > (start = now_ns()) + (uint64_t)ADVANCE_NS * PART_OF_THE_TIME)
+        return 0;
+    file_flush(true);
+    uint64_t took = now_ns() - start;
+    paid_at = (due > start ? due : start) + took * PART_OF_THE_TIME;
+    return took;
 }
 
 void file_mark_at_death(void)
@@ -164,6 +179,7 @@ static uint32_t create(const struct file_plan *wanted)
 {
     struct stop_notice notice = {.run = wanted->run, .pid = (uint32_t)getpid()};
     snprintf(notice.program, sizeof notice.program, "%s", os_program_short_name());
+    is_first_process = notice.pid == 1;
     drop_unused_stores();
     /* Under a limit on the address space, the program needs nearly all of it. */
     size_t units = least(os_address_space() / 128 / POOL_UNIT + FEWEST_UNITS, POOL_UNITS);

@@ -32,6 +32,12 @@ bool file_discard(void);
 /* Has all that is recorded so far written now, and waits for that if asked to. */
 void file_flush(bool wait);
 
+/*
+ * After a wait. A container's first process may take its writer with it at any moment, so there
+ * this waits for a flush, as often as 1% of the time pays for. Returns the time taken.
+ */
+uint64_t file_keep_up(void);
+
 /* Of the current or the last file, or NULL. */
 const char *file_path(void);
 
