@@ -14,6 +14,16 @@
 #include <string.h>
 #include <unistd.h>
 
+bool origin_name_file(char path[PATH_MAX], const char *folder, int pid, unsigned attempt)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    for (char *slash; (slash = strchr(host, '/'));)
+        *slash = '_';
+    return snprintf(path, PATH_MAX, "%s/%s-%d-%u" FORMAT_SUFFIX, folder, host, pid, attempt) <
+           PATH_MAX;
+}
+
 struct file_origin origin_read(int descriptor, const struct file_header *header)
 {
     struct file_origin origin;

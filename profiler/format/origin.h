@@ -4,6 +4,7 @@
 
 #include "profiler/format/format.h"
 
+#include <limits.h>
 #include <stdbool.h>
 
 /* Follows the file's header. It is all zero in files that are older than it. */
@@ -15,6 +16,9 @@ struct file_origin {
     uint32_t pool_plus_1; /* the shared memory that feeds it; 0 once its writer has finished */
     uint32_t reserved;
 };
+
+/* The path of a file of this host's process; its first has attempt 0. False if that is too long. */
+bool origin_name_file(char path[PATH_MAX], const char *folder, int pid, unsigned attempt);
 
 /* All zero where the file, whose header is good, has none. */
 struct file_origin origin_read(int descriptor, const struct file_header *header);

@@ -7,21 +7,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool name_file(char path[PATH_MAX], const char *folder, int pid, unsigned attempt)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    for (char *slash; (slash = strchr(host, '/'));)
-        *slash = '_';
-    return snprintf(path, PATH_MAX, "%s/%s-%d-%u" FORMAT_SUFFIX, folder, host, pid, attempt) <
-           PATH_MAX;
-}
 
 static uint64_t family_from(const struct os_process *process)
 {
@@ -36,7 +25,7 @@ static uint64_t family_in_folder(const char *folder, int pid)
     char path[PATH_MAX];
     uint64_t family = 0;
     int file;
-    for (unsigned attempt = 0; !family && name_file(path, folder, pid, attempt) &&
+    for (unsigned attempt = 0; !family && origin_name_file(path, folder, pid, attempt) &&
                                (file = open(path, O_RDONLY | O_NONBLOCK)) >= 0;
          attempt++) {
         struct file_header header;
@@ -87,7 +76,7 @@ uint32_t file_create(struct file *file, const struct pool_plan *plan, char path[
     if (!first.origin.family)
         first.origin.family = find_family(plan);
     for (unsigned attempt = 0; file->descriptor < 0; attempt++) {
-        if (!name_file(path, plan->folder, (int)plan->notice.pid, attempt))
+        if (!origin_name_file(path, plan->folder, (int)plan->notice.pid, attempt))
             return ENAMETOOLONG;
         file->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL, 0666);
         if (file->descriptor < 0 && errno != EEXIST)

@@ -12,7 +12,6 @@
 
 #include <glob.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -73,12 +72,8 @@ static void look_at(int pid, void *context)
 
 static bool has_file(const char *folder, uint32_t pid)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    char *path = cli_format("%s/%s-%u-0" FORMAT_SUFFIX, folder, host, (unsigned)pid);
-    bool has = access(path, F_OK) == 0;
-    free(path);
-    return has;
+    char path[PATH_MAX];
+    return origin_name_file(path, folder, (int)pid, 0) && access(path, F_OK) == 0;
 }
 
 /* A loader opens its drivers before its layers, and a look may have come between. */
