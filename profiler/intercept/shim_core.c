@@ -98,12 +98,11 @@ static void *in_plug_in(struct adoption *of, const char *name)
     return of->plug_in ? dlsym(of->plug_in, name) : NULL;
 }
 
-/* What the linker would find now. */
-static void *foresee(struct adoption *of, const char *name)
+/* What the linker would find now, where the global scope has `global`. */
+static void *foresee(struct adoption *of, const char *name, void *global)
 {
-    void *found = of->deep ? in_plug_in(of, name) : NULL;
-    if (!found && !(found = in_global_scope(name)))
-        found = in_plug_in(of, name);
+    void *own = of->deep || !global ? in_plug_in(of, name) : NULL;
+    void *found = own ? own : global;
     /* A program at a fixed address answers for each function whose address it takes. */
     return !found || *library_at(found).path ? found : os_function_after(NULL, name);
 }
@@ -129,7 +128,7 @@ static void *at_first_call(const struct lazy_reference *reference, const char *n
     if (reference->foreseen && !may_have_been_overtaken(reference))
         return reference->foreseen;
     struct adoption of = {.library = library_at(reference->library), .deep = reference->deep};
-    void *real = foresee(&of, name);
+    void *real = foresee(&of, name, in_global_scope(name));
     /* A second plug-in that needs the library adds its own libraries to the search. */
     real = real ? real : os_function_after(NULL, name);
     if (*library_at(real).path) /* as the linker keeps what it has bound to */
@@ -142,33 +141,35 @@ static void *at_first_call(const struct lazy_reference *reference, const char *n
 }
 
 /* Where a library that is opened later can come first, a forwarder waits for the first call. */
-static void *until_first_call(struct adoption *of, const char *name, void *ours)
+static void adopt_unbound(struct adoption *of, struct os_reference *reference)
 {
-    if (in_global_scope(name) || (of->deep && ours))
-        return NULL;
-    return lazy_forwarder(name, (struct lazy_reference){.library = of->library.id,
-                                                        .deep = of->deep,
-                                                        .foreseen = ours,
-                                                        .global_opens = of->global_opens,
-                                                        .opens_then = __atomic_load_n(
-                                                            of->global_opens, __ATOMIC_ACQUIRE),
-                                                        .bind = at_first_call});
+    const char *name = reference->name;
+    void *global = in_global_scope(name), *real = foresee(of, name, global);
+    void *ours = bound_for(of, name, real);
+    struct lazy_reference lazy = {.library = of->library.id,
+                                  .deep = of->deep,
+                                  .foreseen = ours,
+                                  .global_opens = of->global_opens,
+                                  .opens_then = __atomic_load_n(of->global_opens, __ATOMIC_ACQUIRE),
+                                  .bind = at_first_call};
+    void *forwarder = global || (of->deep && real) ? NULL : lazy_forwarder(name, lazy);
+    if (forwarder)
+        reference->value = forwarder;
+    else if (ours != real)
+        reference->value = ours;
 }
 
 static void adopt_reference(struct os_reference *reference, void *context)
 {
-    struct adoption *of = context;
-    const char *name = reference->name;
-    if (reference->own || !shim_is_opencl_name(name))
+    if (reference->own || !shim_is_opencl_name(reference->name))
         return;
-    void *real = reference->unbound ? foresee(of, name) : reference->value;
-    void *ours = bound_for(of, name, real);
-    void *later = reference->unbound ? until_first_call(of, name, ours) : NULL;
-    if (later || ours != real)
-        reference->value = later ? later : ours;
+    if (reference->unbound)
+        adopt_unbound(context, reference);
     /* A weak reference to a function that the library lacks is NULL, though the door has it. */
-    else if (is_door(real) && !oclap_shim_other(name) && reference->weak && !reference->unbound)
+    else if (is_door(reference->value) && !oclap_shim_other(reference->name) && reference->weak)
         reference->value = NULL;
+    else
+        reference->value = bound_for(context, reference->name, reference->value);
 }
 
 void oclap_shim_adopt(const struct os_library *library, bool deep, const unsigned *global_opens)
