@@ -36,7 +36,7 @@ test_the_charge_for_events_is_measured_once_and_taken_out() {
 test_a_run_under_a_budget_is_calibrated_too() {
     FAKE_EVENT_NS=20000 record plain 200 --overhead 5%
     equal "$(costs | jq '.neither.tiny_ns > 15000')" true
-    equal "$(oclap report --json r | jq '[.commands[].skipped] | add > 0')" true
+    equal "$(oclap report --json r | jq '[.commands[].skipped] | add > 2000')" true
 }
 
 test_nothing_is_measured_where_it_cannot_matter_or_is_not_wanted() {
