@@ -187,13 +187,13 @@ launcher() {
     export OCL_ICD_VENDORS=$PWD/vendors
 }
 
-test_so_is_one_whose_launcher_takes_away_the_shim_alone() {
+test_a_child_whose_launcher_takes_away_the_shim_is_reported() {
     launcher
     wrap 0 --attach shim -- sh -c '"$0" launch=7; ./launcher "$0" sleep=2000' "$steps"
     contains "$(<err)" "(steps_app) was not recorded, or not to its end: it was started with an env"
 }
 
-test_but_not_if_the_layer_gets_in_after_a_slow_driver() {
+test_a_child_is_not_reported_if_the_layer_gets_in_after_a_slow_driver() {
     launcher
     cc -w -shared -fPIC -xc - -xnone -o slow.so -Wl,--no-as-needed "-l:$(<vendors/pocl.icd)" \
         <<<'__attribute__((constructor)) void start(void) { usleep(600000); }'
