@@ -43,10 +43,23 @@ static size_t distance(const struct grid *grid, size_t a, size_t b)
     return differing;
 }
 
+/* `points` where all have been tried. */
+static size_t lowest_untried_neighbour(const struct grid *grid, size_t point)
+{
+    size_t lowest = grid->points;
+    for (size_t axis = 0; axis < grid->axes; axis++)
+        for (size_t choice = 0; choice < grid->choices[axis]; choice++) {
+            size_t other = grid_with(grid, point, axis, choice);
+            lowest = other < lowest && !grid->tried[other] ? other : lowest;
+        }
+    return lowest;
+}
+
 bool grid_next(struct grid *grid, size_t best, size_t reach, size_t *next)
 {
-    size_t least = MOST_AXES + 1;
-    for (size_t point = 0; point < grid->points && least > 1; point++) {
+    *next = lowest_untried_neighbour(grid, best);
+    size_t least = *next < grid->points ? distance(grid, *next, best) : MOST_AXES + 1;
+    for (size_t point = 0; reach != 1 && point < grid->points && least > 1; point++) {
         size_t apart = grid->tried[point] ? least : distance(grid, point, best);
         if (apart < least)
             *next = point, least = apart;

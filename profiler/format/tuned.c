@@ -198,7 +198,7 @@ static struct rule read_rule(struct reader *r, size_t index)
     number(r, 10, index, index);
     const char *kind = word(r);
     struct rule rule = {0};
-    while (rule.kind < RULE_APART && strcmp(kind, rule_words[rule.kind]) != 0)
+    while (rule.kind < RULE_ALIGNED && strcmp(kind, rule_words[rule.kind]) != 0)
         rule.kind++;
     expect(r, strcmp(kind, rule_words[rule.kind]) == 0);
     if (rule.kind == RULE_LOCAL)

@@ -12,12 +12,16 @@
 enum { MOST_FORMS = 1024, MOST_RULES = 1024, LARGEST_VALUE = 128 };
 
 /* What an argument must be. X(id, word) */
-#define RULE_KINDS(X)                                   \
-    X(ANY, "any")       /* set, to anything */          \
-    X(EQUALS, "equals") /* a value with these bytes */  \
-    X(LOCAL, "local")   /* local memory of this size */ \
-    X(MEMORY, "memory") /* live memory, or null */      \
-    X(APART, "apart")   /* a buffer that no other argument may have a byte of */
+#define RULE_KINDS(X)                                                              \
+    X(ANY, "any")         /* set, to anything */                                   \
+    X(EQUALS, "equals")   /* a value with these bytes */                           \
+    X(LOCAL, "local")     /* local memory of this size */                          \
+    X(MEMORY, "memory")   /* live memory, or null */                               \
+    X(APART, "apart")     /* a buffer that no other argument may have a byte of */ \
+    X(ALIGNED, "aligned") /* that, and it starts at a multiple of RULE_ALIGNMENT */
+
+/* The widest load of a GPU's work-item, in bytes. */
+enum { RULE_ALIGNMENT = 16 };
 
 enum rule_kind {
 #define X(id, word) RULE_##id,
@@ -90,13 +94,13 @@ void layout_cover(const struct layout *layout, const size_t original[3], size_t 
 #define TALLY_VARIABLE "OCLAP_TUNE_TALLY"
 
 /* X(id, why the original ran) */
-#define REFUSALS(X)                                              \
-    X(PROGRAM, "another source, include or build option")        \
-    X(DEVICE, "another device or driver")                        \
-    X(SIZE, "another size")                                      \
-    X(VALUE, "another value of an argument")                     \
-    X(MEMORY, "memory that overlaps, or that cannot be checked") \
-    X(BUSY, "another thread was using the tuned form")           \
+#define REFUSALS(X)                                                        \
+    X(PROGRAM, "another source, include or build option")                  \
+    X(DEVICE, "another device or driver")                                  \
+    X(SIZE, "another size")                                                \
+    X(VALUE, "another value of an argument")                               \
+    X(MEMORY, "memory that overlaps, is misaligned, or cannot be checked") \
+    X(BUSY, "another thread was using the tuned form")                     \
     X(FAILED, "the tuned form did not build or start")
 
 enum outcome_of_launch {

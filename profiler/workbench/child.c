@@ -35,6 +35,7 @@ struct child {
     int socket;
     FILE *errors; /* what the driver printed */
     struct board *board;
+    uint64_t asked_ns, patience_ns; /* the second is 0 where only its steps have limits */
 };
 
 volatile sig_atomic_t child_interrupted;
@@ -153,6 +154,8 @@ struct child *child_start(child_job *job, void *data)
 
 void child_ask(struct child *child, json_t *request)
 {
+    child->asked_ns = now_ns();
+    child->patience_ns = 0;
     allow(child->board, STARTING_SECONDS);
     strcpy(child->board->step, "starting");
     send_line(child->socket, request);
@@ -209,6 +212,19 @@ static void lose(struct child *child, enum child_end how, struct child_loss *los
         add_last_words(child, loss);
 }
 
+void child_hurry(struct child *child, double seconds)
+{
+    child->patience_ns = (uint64_t)(seconds * 1e9);
+}
+
+static bool is_overdue(struct child *child)
+{
+    if (!child->patience_ns || now_ns() <= child->asked_ns + child->patience_ns)
+        return now_ns() > child->board->deadline_ns;
+    child->board->allowed_ns = child->patience_ns;
+    return true;
+}
+
 json_t *child_answer(struct child *child, struct child_loss *loss)
 {
     char *line = NULL;
@@ -222,7 +238,7 @@ json_t *child_answer(struct child *child, struct child_loss *loss)
             if (got <= 0)
                 break;
             size += got;
-        } else if (child_interrupted || now_ns() > child->board->deadline_ns) {
+        } else if (child_interrupted || is_overdue(child)) {
             how = child_interrupted ? CHILD_INTERRUPTED : CHILD_HUNG;
             break;
         }

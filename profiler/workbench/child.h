@@ -35,7 +35,8 @@ struct child;
 struct child *child_start(child_job *job, void *data);
 void child_ask(struct child *child, json_t *request); /* takes the request */
 json_t *child_answer(struct child *child, struct child_loss *loss);
-void child_stop(struct child *child); /* also after a loss; NULL is ignored */
+void child_hurry(struct child *child, double seconds); /* from the asking, for this answer in all */
+void child_stop(struct child *child);                  /* also after a loss; NULL is ignored */
 
 /* Once a signal handler has set this, child_answer stops waiting. */
 extern volatile sig_atomic_t child_interrupted;

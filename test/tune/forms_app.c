@@ -1,7 +1,7 @@
 /*
  * forms_app tune oclap=PATH output=DIR seed=N -- COMMAND...: oclap tune with dice in place of the
- * clock. Each kernel gets a random form with restrict and constants, whose output is not checked,
- * so that a wrong rewrite shows. It prints what the examination found of each kernel.
+ * clock. Each kernel gets a random form with restrict, alignment and constants, whose output is not
+ * checked, so that a wrong rewrite shows. It prints what the examination found of each kernel.
  */
 #include "profiler/workbench/tune/tune.h"
 
@@ -20,6 +20,7 @@ static void throw_dice(struct subject *subject, unsigned *seed)
         if (attempt)
             point = grid_with(&space.grid, point, AXIS_ITEMS, 0);
         subject->recipe = space_recipe(&space, subject, point);
+        subject->recipe.aligns = true;
         crew_ask(FIRST_BUILDER, crew_request("build", subject, &subject->recipe));
         subject->won = crew_agrees(FIRST_BUILDER);
     }

@@ -2,8 +2,8 @@
  * guards_app SEED usual|hostile|edited: a plain OpenCL program with one seeded random kernel.
  * `usual` makes the launches to tune on. `hostile` adds launches that each break one guard, and
  * others that only come near; `edited` also edits the program. Each prints its status, its event
- * and a hash of all memory; the last line is how many launches a form with restrict and constants
- * may take.
+ * and a hash of all memory; the last line is how many launches a form with restrict, alignment and
+ * constants may take.
  */
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -191,6 +191,9 @@ static void break_memory(struct call usual)
     TRY("parts of one host array", false, c.a = part(over_host(0), SHIFT, WORDS / 2),
         c.b = part(over_host(SHIFT), 0, WORDS / 2));
     TRY("two host arrays", true, c.a = over_host(0), c.b = over_host(WORDS));
+    TRY("a host array at 16 bytes", true, c.b = over_host(4));
+    TRY("a host array at 8 bytes", false, c.b = over_host(2));
+    TRY("a part of that", false, c.b = part(over_host(2), SHIFT, WORDS / 2));
     for (int i = 0; i < 3; i++) {
         cl_mem fresh = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, BYTES, host + i, NULL);
         TRY("a handle that may be reused", true, c.c = fresh);

@@ -11,7 +11,7 @@ test_random_kernels_and_launches() {
 }
 
 test_kernels_that_cooperate_or_race_are_found_out() {
-    local name wanted
+    local name wanted aligned='__attribute__((align_value(16)))'
     mapfile -t names < <(sed -n 's/^kernel void \(\w*\).*/\1/p' "$root/test/tune/hostile.cl")
     random_forms 1 "$apps/kernel_app" "$root/test/tune/hostile.cl" "" 64 16 3 "${names[@]}"
     for name in "${names[@]}"; do
@@ -23,7 +23,7 @@ test_kernels_that_cooperate_or_race_are_found_out() {
     equal "$(cat out)" "$("${command[@]}")"
     contains "$(cat err)" "4 of 4 launches used"
     # Only what is const may be restrict across a barrier.
-    contains "$(cat tuned/tiled.cl)" "tiled(global const float *restrict in, global float *out,"
+    contains "$(cat tuned/tiled.cl)" "tiled(global const float *restrict $aligned in, global float *$aligned out,"
 }
 
 test_a_kernel_without_parameters_hides_no_others() {

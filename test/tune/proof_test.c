@@ -60,6 +60,7 @@ static void expect(const char *why, struct script scripted)
     prove(&(struct subjects){&subject, 1}, &survey, 60);
     if (why ? subject.won || !strstr(subject.left_alone, why) : !subject.won)
         fail_msg("%s, not %s", subject.won ? "kept" : subject.left_alone, why ? why : "kept");
+    assert_int_equal(subject.teaches, why && strstr(why, "to load"));
     free((char *)subject.left_alone);
     run_free(&survey);
 }
@@ -76,14 +77,14 @@ static void a_form_must_be_used_and_2_percent_faster(void **state)
            .tuned = {.wall = 1000, .kernel = 50}, .unused = true);
 }
 
-/* With the 4 ms that --with adds to a start, the first costs 0.8% of the run, the second 1.2%. */
-static void loading_may_cost_more_than_it_saves_up_to_1_percent(void **state)
+/* With the 4 ms that --with adds to a start, the first costs 1.8% of the run, the second 2.2%. */
+static void loading_may_cost_more_than_it_saves_up_to_2_percent(void **state)
 {
     (void)state;
-    EXPECT(NULL, .plain = {.wall = 1000, .kernel = 2}, .tuned = {.wall = 1004, .kernel = 1},
-           .setup = 5);
+    EXPECT(NULL, .plain = {.wall = 1000, .kernel = 2}, .tuned = {.wall = 1014, .kernel = 1},
+           .setup = 15);
     EXPECT("longer to load", .plain = {.wall = 1000, .kernel = 2},
-           .tuned = {.wall = 1008, .kernel = 1}, .setup = 9);
+           .tuned = {.wall = 1018, .kernel = 1}, .setup = 19);
 }
 
 static void a_program_may_not_be_2_percent_slower(void **state)
@@ -118,7 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_form_must_be_used_and_2_percent_faster),
-        cmocka_unit_test(loading_may_cost_more_than_it_saves_up_to_1_percent),
+        cmocka_unit_test(loading_may_cost_more_than_it_saves_up_to_2_percent),
         cmocka_unit_test(a_program_may_not_be_2_percent_slower),
         cmocka_unit_test(longer_builds_count_unless_they_are_noise),
         cmocka_unit_test(the_program_must_end_alike_and_read_the_same_bytes),

@@ -137,7 +137,7 @@ static void integers_are_followed_to_floating_point_arithmetic(void **state)
 
 static const char source[] = "kernel void other(global int *a) { for (;;) a[0]++; }\r\n"
                              "kernel void k(global int *a, /* b */\r\n"
-                             "              global int *const b)\r\n"
+                             "              global int *const __restrict b)\r\n"
                              "{\r\n"
                              "\tfor (int i = 0; i < 4; i++)\r\n"
                              "\t\tfor (int j = 0; j < 4; j++)\r\n"
@@ -156,13 +156,15 @@ static void the_patch_applies_and_edits_only_its_kernel(void **state)
                               .arguments = arguments,
                               .argument_count = 2,
                               .memory = &(struct capture_memory){0}};
-    struct trait traits[] = {{.apart = true}, {.apart = true}};
+    struct trait traits[] = {{.apart = true}, {.apart = true, .aligned = true}};
     struct subject subject = {.capture = &capture,
                               .traits = traits,
                               .text = (char *)source,
                               .launches = {2, {0}, {{8, 8}, {8, 8}, {1, 1}}, {{0}}},
                               .independent = true,
+                              .won = true,
                               .recipe = {.restricts = true,
+                                         .aligns = true,
                                          .unroll = 4,
                                          .options = "",
                                          .layout = {{1, 0, 2}, {8, 1, 1}, {1, 1, 1}}}};
@@ -175,16 +177,18 @@ static void the_patch_applies_and_edits_only_its_kernel(void **state)
         skip();
     assert_int_equal(status, 0);
     char *patched = read_text(AT_FDCWD, "k.cl");
-    assert_string_equal(patched, "kernel void other(global int *a) { for (;;) a[0]++; }\r\n"
-                                 "kernel void k(global int *restrict a, /* b */\r\n"
-                                 "              global int *const restrict b)\r\n"
-                                 "{\r\n"
-                                 "\tfor (int i = 0; i < 4; i++)\r\n"
-                                 "\t\t#pragma unroll 4\r\n"
-                                 "\t\tfor (int j = 0; j < 4; j++)\r\n"
-                                 "\t\t\ta[i] *= b[j] * a[get_global_id(1)];\r\n"
-                                 "\r\n\r\n\r\n\r\n\r\n\r\n\r\n"
-                                 "\tif (*b) _Pragma(\"unroll 4\") for (;;) ++*a; }");
+    assert_string_equal(
+        patched,
+        "kernel void other(global int *a) { for (;;) a[0]++; }\r\n"
+        "kernel void k(global int *restrict a, /* b */\r\n"
+        "              global int *const __restrict __attribute__((align_value(16))) b)\r\n"
+        "{\r\n"
+        "\tfor (int i = 0; i < 4; i++)\r\n"
+        "\t\t#pragma unroll 4\r\n"
+        "\t\tfor (int j = 0; j < 4; j++)\r\n"
+        "\t\t\ta[i] *= b[j] * a[get_global_id(1)];\r\n"
+        "\r\n\r\n\r\n\r\n\r\n\r\n\r\n"
+        "\tif (*b) _Pragma(\"unroll 4\") for (;;) ++*a; }");
     free(patched);
 }
 

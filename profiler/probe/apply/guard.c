@@ -71,6 +71,14 @@ bool is_apart(const struct kernel *kernel, size_t index)
     return true;
 }
 
+/* What the driver allocates is aligned for the widest type, but it may use the host's as it is. */
+bool is_apart_and_aligned(const struct kernel *kernel, size_t index)
+{
+    const struct memory *memory = kernel->arguments[index].memory;
+    return is_apart(kernel, index) &&
+           ((uintptr_t)memory->root->address | memory->offset) % RULE_ALIGNMENT == 0;
+}
+
 /* Where the driver describes no parameters, the core takes a null buffer for a value or a size. */
 static bool is_known_memory(const struct argument *argument)
 {
@@ -100,6 +108,8 @@ static bool obeys(const struct kernel *kernel, size_t index, const struct rule *
         return is_known_memory(argument);
     case RULE_APART:
         return is_known_memory(argument) && is_apart(kernel, index);
+    case RULE_ALIGNED:
+        return is_known_memory(argument) && is_apart_and_aligned(kernel, index);
     default:
         return argument->kind != ARGUMENT_UNSET;
     }

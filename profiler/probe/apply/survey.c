@@ -1,8 +1,8 @@
 /*
  * Tells `oclap tune` how kernels are launched, and what the program reads back. A line of the
  * survey has the program's hash, the kernel, the dimensions, three each of the global sizes, the
- * local sizes and the offsets, and a word for each argument: a small value in hexadecimal, "apart"
- * or "-".
+ * local sizes and the offsets, and a word for each argument: a small value in hexadecimal,
+ * "aligned", "apart" or "-".
  */
 #include "profiler/probe/apply/apply.h"
 
@@ -27,7 +27,11 @@ static void describe(FILE *out, uint64_t program, const struct launch *launch,
     for (size_t i = 0; i < function->parameter_count; i++) {
         const struct argument *argument = &launch->kernel->arguments[i];
         bool small = argument->kind == ARGUMENT_VALUE && argument->size <= LARGEST_VALUE;
-        fputs(small ? " " : is_apart(launch->kernel, i) ? " apart" : " -", out);
+        fputs(small                                     ? " "
+              : is_apart_and_aligned(launch->kernel, i) ? " aligned"
+              : is_apart(launch->kernel, i)             ? " apart"
+                                                        : " -",
+              out);
         for (size_t j = 0; small && j < argument->size; j++)
             fprintf(out, "%02x", ((unsigned char *)argument->value)[j]);
     }

@@ -48,6 +48,7 @@ char *recipe_words(const struct subject *subject, const struct recipe *recipe)
     if (changes.items > 1)
         fprintf(out, ", %zu items in one", changes.items);
     fputs(recipe->restricts ? ", restrict" : "", out);
+    fputs(recipe->aligns ? ", aligned" : "", out);
     fputs(recipe->constants ? ", constants" : "", out);
     if (recipe->unroll)
         fprintf(out, ", unrolled by %u", recipe->unroll);
@@ -131,11 +132,11 @@ static char *patch_between(const char *old, const char *new)
 
 /* ---- The sentences ---- */
 
-static void print_arguments(FILE *out, const struct subject *subject, bool restricted)
+static void print_arguments(FILE *out, const struct subject *subject, argument_test *applies)
 {
     const char *joint = "";
     for (size_t i = 0; i < subject->capture->argument_count; i++) {
-        if (!(restricted ? is_restricted : is_constant)(subject, &subject->recipe, i))
+        if (!applies(subject, &subject->recipe, i))
             continue;
         char *value = integer_literal(subject, i);
         fprintf(out, "%s%s%s%s", joint, subject->capture->arguments[i].name, value ? " = " : "",
@@ -193,13 +194,20 @@ static void print_source_advice(FILE *out, const struct subject *subject)
     }
     if (recipe->restricts) {
         fputs("  - Declare ", out);
-        print_arguments(out, subject, true);
+        print_arguments(out, subject, is_restricted);
         fputs(" restrict, if no caller lets them overlap", out);
         end_step(out, subject, (struct recipe){.restricts = true});
     }
+    if (recipe->aligns) {
+        fputs("  - Declare ", out);
+        print_arguments(out, subject, is_aligned);
+        fprintf(out, " aligned to %d bytes, so that neighbours are loaded together",
+                RULE_ALIGNMENT);
+        end_step(out, subject, (struct recipe){.aligns = true});
+    }
     if (recipe->constants) {
         fputs("  - Build with these as constants, through -D: ", out);
-        print_arguments(out, subject, false);
+        print_arguments(out, subject, is_constant);
         fputs(".\n", out);
     }
     if (recipe->unroll) {
@@ -217,15 +225,16 @@ static void add_patch(FILE *out, const struct subject *subject, const char *fold
     char *path = formatted("%s/%s.patch", folder, last_part(subject->capture->path));
     char *patch = strcmp(edited, source) != 0 ? patch_between(source, edited) : NULL;
     struct output_file file;
-    int error = patch ? output_open(&file, path) : 0;
-    if (patch && !error) {
+    int error = patch && subject->won ? output_open(&file, path) : 0;
+    if (patch && subject->won && !error) {
         fputs(patch, file.stream);
         error = output_commit(&file);
     }
     if (error)
         tell("cannot write %s: %s", path, strerror(error));
     else if (patch)
-        fprintf(out, "  The patch is %s, and holds only the steps that say so:\n%s", path, patch);
+        fprintf(out, "  The patch is %s, and holds only the steps that say so:\n%s",
+                subject->won ? path : "below", patch);
     free(patch), free(path), free(edited);
 }
 

@@ -29,6 +29,7 @@ struct climb {
     struct subject *subject;
     struct space space;
     uint64_t deadline;
+    double build_seconds; /* what a build may take; 0 until one has shown what is usual */
     struct trial round[LARGEST_ROUND];
     size_t count, builds;
     struct trial leaders[MOST_LEADERS]; /* each was the best once, and passed the check */
@@ -81,13 +82,14 @@ static void plan_first_round(struct climb *c, double seconds)
 {
     size_t seeds[MOST_CHOICES], count = space_seeds(&c->space, c->subject, seeds);
     const struct grid *grid = &c->space.grid;
-    /* Where groups cost no build, each seed meets as many as a quarter of the time allows. */
+    /* Where groups cost no build, the seeds in turn meet them all, for a quarter of the time. */
     double affordable = seconds / 4 / (2e-9 * c->subject->original_ns + 1e-3);
     for (size_t i = 0; i < count; i++)
         if (seeds[i] || c->subject->independent)
             add(c, seeds[i]);
-    for (size_t group = 0; !c->subject->on_cpu && group < grid->choices[AXIS_GROUP]; group++)
-        for (size_t i = 0; i < count && (double)c->count < affordable; i++) {
+    for (size_t i = 0; !c->subject->on_cpu && i < count; i++)
+        for (size_t group = 0; group < grid->choices[AXIS_GROUP] && (double)c->count < affordable;
+             group++) {
             size_t point = grid_with(grid, seeds[i], AXIS_GROUP, group);
             if (!grid->tried[point] && c->subject->independent)
                 add(c, point);
@@ -117,9 +119,20 @@ static void drop_build(struct climb *c, size_t build)
     }
 }
 
+/* Unrolling can keep a compiler busy for minutes. */
+static bool await_build(struct climb *c, size_t worker, uint64_t began_ns)
+{
+    crew_hurry(worker, c->build_seconds);
+    bool built = crew_agrees(worker);
+    if (built && !c->build_seconds)
+        c->build_seconds = 2 + 4e-9 * (double)(now_ns() - began_ns);
+    return built;
+}
+
 static void build_all(struct climb *c)
 {
     size_t asked[MOST_WORKERS], builders = crew_builders(), sent = 0, done = 0;
+    uint64_t began = now_ns();
     for (size_t i = 0; i < c->count || done < sent;) {
         if (i < c->count && (c->round[i].build != i || (sent >= builders && time_is_up(c)))) {
             if (c->round[i].build == i)
@@ -129,7 +142,7 @@ static void build_all(struct climb *c)
             crew_ask(FIRST_BUILDER + sent % builders, json_incref(c->round[i].request));
             asked[sent++ % builders] = i++;
         } else {
-            if (!crew_agrees(FIRST_BUILDER + done % builders))
+            if (!await_build(c, FIRST_BUILDER + done % builders, began))
                 drop_build(c, asked[done % builders]);
             done++;
         }

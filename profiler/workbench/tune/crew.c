@@ -103,6 +103,11 @@ void crew_ask(size_t worker, json_t *request)
     child_ask(workers[worker], request);
 }
 
+void crew_hurry(size_t worker, double seconds)
+{
+    child_hurry(workers[worker], seconds);
+}
+
 json_t *crew_answer(size_t worker)
 {
     static struct child_loss loss;

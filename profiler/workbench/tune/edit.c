@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define SWAPPED "get_global_id get_global_size get_global_offset"
+#define RESTRICT "restrict __restrict __restrict__"
 
 struct definition {
     const char *parameters, *body, *end; /* where each starts; all NULL for none */
@@ -74,15 +75,6 @@ static void write_assumptions(FILE *out, const struct subject *subject, const st
     }
 }
 
-static bool names_restricted(struct token t, const struct subject *subject,
-                             const struct recipe *recipe)
-{
-    for (size_t i = 0; i < subject->capture->argument_count; i++)
-        if (is(t, subject->capture->arguments[i].name))
-            return is_restricted(subject, recipe, i);
-    return false;
-}
-
 /* Whether all its questions about the launch are its own, and name a dimension outright. */
 static bool can_swap(const char *text, const char *kernel)
 {
@@ -107,6 +99,7 @@ char *text_edit(const char *text, const struct subject *subject, const struct re
     char *helpers =
         recipe->unroll && !kernel_has_loops(text, kernel) ? text_reached(text, kernel) : NULL;
     bool after_star = false;
+    struct recipe promised = *recipe; /* less what the parameter says already */
     bool swaps = style == EDIT_FOR_AUTHOR && recipe->layout.group[0] &&
                  changes_of(subject, &recipe->layout).order && can_swap(subject->text, kernel);
     struct draft draft;
@@ -126,9 +119,10 @@ char *text_edit(const char *text, const struct subject *subject, const struct re
         bool in_helper = helpers && t.at >= kernels_end && helpers[t.at - text] != ' ';
         if (recipe->unroll && (in.end || in_helper) && is_innermost_loop(t, text))
             write_unroll(out, text, t, recipe->unroll, style);
-        if (style != EDIT_LOOPS && t.at < in.body && after_star &&
-            names_restricted(t, subject, recipe))
-            fputs("restrict ", out);
+        if (style != EDIT_LOOPS && t.at < in.body && after_star)
+            for (size_t i = 0; i < subject->capture->argument_count; i++)
+                if (is(t, subject->capture->arguments[i].name))
+                    write_promises(out, subject, &promised, i);
         if (dimension && t.at == dimension) {
             for (size_t d = 0; d < 3; d++)
                 if (recipe->layout.order[d] == (size_t)(*t.at - '0'))
@@ -140,7 +134,9 @@ char *text_edit(const char *text, const struct subject *subject, const struct re
             dimension = next(next(t)).at;
         if (style == EDIT_ALL && t.at == in.body)
             write_assumptions(out, subject, recipe);
-        after_star = is(t, "*") || (after_star && is(t, "const"));
+        after_star = is(t, "*") || (after_star && is_any(t, "const " RESTRICT));
+        promised.restricts =
+            is(t, "*") ? recipe->restricts : promised.restricts && !is_any(t, RESTRICT);
         copied = t.at + t.length;
     }
     fputs(copied, out);

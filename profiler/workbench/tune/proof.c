@@ -122,7 +122,7 @@ static bool run_in_turns(const struct tuned *tuned, double seconds, struct runs 
 static size_t judge(struct subjects *subjects, const struct runs *runs, bool cached)
 {
     const struct run *last = &runs->each[TUNED][runs->count - 1];
-    double wall_ns = FIGURE(runs, PLAIN, wall_ns).median, net_cost = START_NS;
+    double allowed = (SLOWER - 1) * FIGURE(runs, PLAIN, wall_ns).median, net_cost = START_NS;
     size_t lost = 0;
     for (int pass = 0; pass < 2; pass++) {
         size_t form = 0;
@@ -145,14 +145,13 @@ static size_t judge(struct subjects *subjects, const struct runs *runs, bool cac
                 take_back(s, "its guard held for none of the program's launches");
             else if (s->gain_in_program < SLOWER)
                 take_back(s, "no faster in the program");
-            else if (net_cost > (SLOWER - 1) * wall_ns / 2 && setup > before - after)
+            else if ((s->teaches = net_cost > allowed && setup > before - after))
                 take_back(s, "it takes longer to load than it saves");
             lost += !s->won;
         }
     }
     /* Without its cache of binaries a program builds more. A little more is only noise. */
     double more_builds = FIGURE(runs, TUNED, build_ns).low - FIGURE(runs, PLAIN, build_ns).high;
-    double allowed = (SLOWER - 1) * wall_ns;
     if (!lost && cached && more_builds > allowed / 2 && net_cost + more_builds > allowed) {
         take_all_back(subjects, "the program builds for longer under --with than the forms save");
         lost++;

@@ -49,6 +49,21 @@ bool is_restricted(const struct subject *subject, const struct recipe *recipe, s
            (argument->read_only && memory->before.bytes == memory->after.bytes);
 }
 
+bool is_aligned(const struct subject *subject, const struct recipe *recipe, size_t index)
+{
+    return recipe->aligns && subject->capture->arguments[index].kind == ARGUMENT_BUFFER &&
+           subject->traits[index].apart && subject->traits[index].aligned;
+}
+
+void write_promises(FILE *out, const struct subject *subject, const struct recipe *recipe,
+                    size_t index)
+{
+    if (is_restricted(subject, recipe, index))
+        fputs("restrict ", out);
+    if (is_aligned(subject, recipe, index))
+        fprintf(out, ALIGNED_POINTER, RULE_ALIGNMENT);
+}
+
 bool is_constant(const struct subject *subject, const struct recipe *recipe, size_t index)
 {
     const struct capture_argument *argument = &subject->capture->arguments[index];
@@ -186,10 +201,11 @@ static void write_parameters(FILE *out, const struct subject *subject, const str
         fputs(i ? ",\n    " : "\n    ", out);
         if (*argument->qualifier)
             fprintf(out, "__%s ", argument->qualifier);
-        fprintf(out, "%s %soclap_%zu",
+        fprintf(out, "%s ",
                 *argument->qualifier && argument->kind != ARGUMENT_IMAGE ? "void *"
-                                                                         : argument->type,
-                is_restricted(subject, recipe, i) ? "restrict " : "", i);
+                                                                         : argument->type);
+        write_promises(out, subject, recipe, i);
+        fprintf(out, "oclap_%zu", i);
     }
     if (launches_vary(&subject->launches) || recipe->backwards)
         fprintf(out, "%s\n    ulong8 oclap_given", subject->capture->argument_count ? "," : "");
@@ -279,7 +295,8 @@ static char *program_of(const struct subject *subject, const struct recipe *reci
  * value or a new alias could make work-items depend on each other, where the tests saw that they do
  * not.
  */
-static struct rule rule_for(const struct subject *subject, size_t index)
+static struct rule rule_for(const struct subject *subject, const struct recipe *recipe,
+                            size_t index)
 {
     const struct capture_argument *argument = &subject->capture->arguments[index];
     struct rule rule = {.size = argument->size};
@@ -287,7 +304,7 @@ static struct rule rule_for(const struct subject *subject, size_t index)
         rule.kind = RULE_EQUALS;
         memcpy(rule.bytes, argument->bytes, argument->size);
     } else if (argument->kind == ARGUMENT_BUFFER && subject->traits[index].apart) {
-        rule.kind = RULE_APART;
+        rule.kind = is_aligned(subject, recipe, index) ? RULE_ALIGNED : RULE_APART;
     } else if (argument->kind == ARGUMENT_LOCAL) {
         rule.kind = RULE_LOCAL;
     } else if (argument_has_memory(argument) || argument->kind == ARGUMENT_NULL) {
@@ -320,6 +337,6 @@ struct form form_of(const struct subject *subject, const struct recipe *recipe)
                         .rule_count = capture->argument_count,
                         .layout = recipe->layout};
     for (size_t i = 0; i < form.rule_count; i++)
-        form.rules[i] = rule_for(subject, i);
+        form.rules[i] = rule_for(subject, recipe, i);
     return form;
 }

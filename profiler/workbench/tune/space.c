@@ -5,15 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const unsigned unrolls[] = {0, 8, 32, 4, 16, 64};
+static const unsigned unrolls[] = {0, 8, 32, 128, 4, 16, 64};
+
+/*
+ * Given no limit, NVIDIA's compiler keeps to about 32 registers. Given one, it spends up to that
+ * many on loads in flight, which is what a launch with too few items to hide their latency needs.
+ */
+static const char *const registers[] = {"-cl-nv-maxrregcount=255", "-cl-nv-maxrregcount=128",
+                                        "-cl-nv-maxrregcount=64", "-cl-nv-maxrregcount=32"};
 
 /* Most promising first. On a GPU, small groups spread a small launch over all of its units. */
-static const size_t gpu_lines[] = {256, 32, 128, 64, 16, 8, 4, 512, 1024, 2};
+static const size_t gpu_lines[] = {256, 32, 8, 128, 2, 64, 16, 4, 512, 1024};
 static const size_t cpu_lines[] = {256, 64, 1024, 16, 4096, 4};
 static const size_t gpu_tiles[][3] = {
-    {32, 8, 1},  {64, 4, 1},  {128, 1, 1}, {16, 16, 1}, {256, 1, 1},  {32, 4, 1},  {32, 16, 1},
-    {128, 2, 1}, {8, 32, 1},  {64, 2, 1},  {128, 4, 1}, {512, 1, 1},  {32, 32, 1}, {64, 8, 1},
-    {16, 8, 1},  {8, 16, 1},  {4, 32, 1},  {2, 64, 1},  {1024, 1, 1}, {32, 2, 1},  {64, 1, 1},
+    {32, 8, 1},  {16, 16, 1}, {4, 32, 1},  {128, 1, 1}, {8, 32, 1},   {64, 4, 1},  {256, 1, 1},
+    {32, 4, 1},  {32, 16, 1}, {2, 64, 1},  {128, 2, 1}, {64, 2, 1},   {128, 4, 1}, {512, 1, 1},
+    {32, 32, 1}, {64, 8, 1},  {16, 8, 1},  {8, 16, 1},  {1024, 1, 1}, {32, 2, 1},  {64, 1, 1},
     {32, 1, 1},  {4, 128, 1}, {16, 32, 1}, {32, 4, 2},  {32, 2, 4},   {8, 8, 4},   {16, 4, 4}};
 static const size_t cpu_tiles[][3] = {{64, 4, 1},   {256, 1, 1}, {16, 16, 1}, {1024, 1, 1},
                                       {128, 16, 1}, {8, 32, 1},  {32, 1, 1},  {16, 4, 4}};
@@ -99,7 +106,8 @@ static size_t count_arguments(const struct subject *subject, struct recipe recip
 {
     size_t count = 0;
     for (size_t i = 0; i < subject->capture->argument_count; i++)
-        count += is_restricted(subject, &recipe, i) || is_constant(subject, &recipe, i);
+        count += is_restricted(subject, &recipe, i) || is_aligned(subject, &recipe, i) ||
+                 is_constant(subject, &recipe, i);
     return subject->independent || changes_text(subject, recipe) ? count : 0;
 }
 
@@ -115,6 +123,9 @@ void space_open(struct space *space, const struct subject *subject)
         add(space, AXIS_GROUP, space->groups, (size_t[]){0, 0, 0});
     }
     choices[AXIS_RESTRICT] = count_arguments(subject, (struct recipe){.restricts = true}) ? 2 : 1;
+    /* A CPU's vector loads need no alignment. */
+    choices[AXIS_ALIGNED] =
+        !subject->on_cpu && count_arguments(subject, (struct recipe){.aligns = true}) ? 2 : 1;
     choices[AXIS_UNROLL] = !changes_text(subject, (struct recipe){.unroll = 2}) ? 1
                            : subject->on_cpu                                    ? 3
                                                                                 : COUNT(unrolls);
@@ -126,14 +137,10 @@ void space_open(struct space *space, const struct subject *subject)
         space->constants[choices[AXIS_CONSTANTS]++] = INTEGER_CONSTANTS;
     if (rounds && count_arguments(subject, (struct recipe){.constants = ALL_CONSTANTS}) > integers)
         space->constants[choices[AXIS_CONSTANTS]++] = ALL_CONSTANTS;
+    for (size_t i = 0; subject->on_nvidia && i < (subject->independent ? 2 : COUNT(registers)); i++)
+        space->options[choices[AXIS_OPTIONS]++] = registers[i];
     if (rounds)
         space->options[choices[AXIS_OPTIONS]++] = "-cl-unsafe-math-optimizations";
-    if (subject->on_nvidia)
-        space->options[choices[AXIS_OPTIONS]++] = "-cl-nv-maxrregcount=128";
-    if (subject->on_nvidia && !subject->independent) {
-        space->options[choices[AXIS_OPTIONS]++] = "-cl-nv-maxrregcount=64";
-        space->options[choices[AXIS_OPTIONS]++] = "-cl-nv-maxrregcount=32";
-    }
     /* A CPU driver compiles for each size of group as it is. */
     choices[AXIS_FIXED] =
         !subject->on_cpu && (subject->independent || subject->launches.local[0]) ? 2 : 1;
@@ -142,7 +149,8 @@ void space_open(struct space *space, const struct subject *subject)
     if (subject->counters_round || subject->fast_math)
         choices[AXIS_UNROLL] = 1;
     if (subject->fast_math)
-        choices[AXIS_RESTRICT] = choices[AXIS_CONSTANTS] = choices[AXIS_ITEMS] = 1;
+        choices[AXIS_RESTRICT] = choices[AXIS_ALIGNED] = choices[AXIS_CONSTANTS] =
+            choices[AXIS_ITEMS] = 1;
     if (!grid_open(&space->grid))
         fail("out of memory");
 }
@@ -151,6 +159,7 @@ struct recipe space_recipe(const struct space *space, const struct subject *subj
 {
     const struct grid *grid = &space->grid;
     struct recipe recipe = {.restricts = grid_choice(grid, point, AXIS_RESTRICT),
+                            .aligns = grid_choice(grid, point, AXIS_ALIGNED),
                             .constants = space->constants[grid_choice(grid, point, AXIS_CONSTANTS)],
                             .fixes_group = grid_choice(grid, point, AXIS_FIXED),
                             .unroll = unrolls[grid_choice(grid, point, AXIS_UNROLL)],
@@ -176,15 +185,17 @@ static size_t with(const struct space *space, size_t point, enum axis axis, size
 size_t space_seeds(const struct space *space, const struct subject *subject,
                    size_t seeds[MOST_CHOICES])
 {
-    size_t known = with(space, with(space, 0, AXIS_RESTRICT, 1), AXIS_CONSTANTS, 1);
+    size_t known = with(space, with(space, with(space, 0, AXIS_RESTRICT, 1), AXIS_CONSTANTS, 1),
+                        AXIS_ALIGNED, 1);
     size_t swapped = with(space, known, AXIS_ORDER, 1);
     size_t likeliest = subject->strides ? swapped : known;
+    size_t roomy = subject->on_nvidia ? with(space, likeliest, AXIS_OPTIONS, 1) : likeliest;
     const size_t all[] = {likeliest,
                           subject->strides ? known : swapped,
-                          with(space, likeliest, AXIS_UNROLL, 2),
+                          with(space, roomy, AXIS_UNROLL, subject->on_cpu ? 2 : 3),
                           subject->accumulates ? with(space, 0, AXIS_RESTRICT, 1)
                                                : with(space, 0, AXIS_GROUP, 1),
-                          with(space, likeliest, AXIS_UNROLL, 1),
+                          with(space, roomy, AXIS_UNROLL, 2),
                           with(space, likeliest, AXIS_ITEMS, 1),
                           with(space, likeliest, AXIS_ITEMS, space->items[3][1] > 1 ? 3 : 2),
                           with(space, 0, AXIS_GROUP, 1)};

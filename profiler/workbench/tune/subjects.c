@@ -45,7 +45,9 @@ static bool take_launch(struct subject *subject, char *rest)
     for (size_t i = 0; i < subject->capture->argument_count; i++) {
         const char *word = strsep(&rest, " \n");
         subject->traits[i].steady &= word && spells(word, &subject->capture->arguments[i]);
-        subject->traits[i].apart &= word && strcmp(word, "apart") == 0;
+        bool aligned = word && strcmp(word, "aligned") == 0;
+        subject->traits[i].apart &= aligned || (word && strcmp(word, "apart") == 0);
+        subject->traits[i].aligned &= aligned;
     }
     return true;
 }
@@ -73,8 +75,10 @@ static bool survey_read(struct subject *subject)
     }
     subject->traits = allocated(calloc(capture->argument_count + 1, sizeof *subject->traits));
     for (size_t i = 0; i < capture->argument_count; i++)
-        subject->traits[i] = (struct trait){
-            .steady = true, .apart = !overlaps_another(capture, &capture->arguments[i])};
+        subject->traits[i] =
+            (struct trait){.steady = true,
+                           .aligned = true,
+                           .apart = !overlaps_another(capture, &capture->arguments[i])};
 
     char *path = formatted("%s/survey", work_folder), *line = NULL;
     char *start =

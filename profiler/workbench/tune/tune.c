@@ -177,7 +177,7 @@ static void print_result(const struct subjects *subjects, const struct proof *pr
     if (proof->runs)
         print_proof(proof);
     for (size_t i = 0; i < subjects->count; i++)
-        if (subjects->at[i].won)
+        if (subjects->at[i].won || subjects->at[i].teaches)
             advise(&subjects->at[i], folder);
     if (wins && !proof->runs)
         fputs("\nInterrupted: these forms were not tried on the whole program.", stdout);

@@ -16,12 +16,13 @@
 /* What is known of one of the kernel's parameters. */
 struct trait {
     bool steady, apart; /* in every launch of the survey: of one value; overlapping nothing */
+    bool aligned;       /* likewise: at a multiple of RULE_ALIGNMENT */
     bool rounds;        /* as a constant, it could change how the kernel rounds */
 };
 
 /* One set of rewrites. */
 struct recipe {
-    bool restricts;
+    bool restricts, aligns;
     enum { NO_CONSTANTS, INTEGER_CONSTANTS, ALL_CONSTANTS } constants;
     unsigned unroll;     /* 0 leaves loops alone */
     const char *options; /* never NULL */
@@ -57,6 +58,7 @@ struct subject {
 
     const char *left_alone; /* why, or NULL */
     bool won;
+    bool teaches; /* its recipe is faster in the program, though that may not pay for a form */
     struct recipe recipe;
     double gain, gain_in_program; /* the second is 0 until it is measured */
     unsigned tried;
@@ -70,6 +72,7 @@ extern char *work_folder;
 enum edit_style { EDIT_LOOPS, EDIT_ALL, EDIT_FOR_AUTHOR };
 
 #define FIXED_GROUP "__attribute__((reqd_work_group_size(%zu, %zu, %zu))) "
+#define ALIGNED_POINTER "__attribute__((align_value(%d))) "
 
 /* A line that EDIT_FOR_AUTHOR adds ends with this, so that line numbers hold. */
 #define ADDED_LINE '\1'
@@ -80,8 +83,13 @@ char *text_edit(const char *text, const struct subject *subject, const struct re
 
 /* ---- rewrite.c: a recipe becomes a form ---- */
 
-bool is_restricted(const struct subject *subject, const struct recipe *recipe, size_t argument);
-bool is_constant(const struct subject *subject, const struct recipe *recipe, size_t argument);
+typedef bool argument_test(const struct subject *subject, const struct recipe *recipe,
+                           size_t argument);
+argument_test is_restricted, is_aligned, is_constant;
+
+/* What the recipe puts between a pointer parameter's star and its name. */
+void write_promises(FILE *out, const struct subject *subject, const struct recipe *recipe,
+                    size_t argument);
 
 /* The captured value of an integer argument as OpenCL C, to free; NULL for any other. */
 char *integer_literal(const struct subject *subject, size_t argument);
@@ -93,6 +101,7 @@ struct form form_of(const struct subject *subject, const struct recipe *recipe);
 
 enum axis {
     AXIS_RESTRICT,
+    AXIS_ALIGNED,
     AXIS_CONSTANTS,
     AXIS_ORDER,
     AXIS_UNROLL,
@@ -147,6 +156,7 @@ void crew_close(void);
 /* A request about the subject, and about a form of it unless `recipe` is NULL. */
 json_t *crew_request(const char *task, const struct subject *subject, const struct recipe *recipe);
 void crew_ask(size_t worker, json_t *request);
+void crew_hurry(size_t worker, double seconds); /* as child_hurry */
 
 /* NULL where the worker was lost or has refused; `crew_problem` then says why. */
 json_t *crew_answer(size_t worker);
@@ -221,7 +231,7 @@ struct changes changes_of(const struct subject *subject, const struct layout *la
 /* The recipe in a few words, to free. */
 char *recipe_words(const struct subject *subject, const struct recipe *recipe);
 
-/* Prints what the author can change for good, and writes what can be a patch into `folder`. */
+/* Prints what the author can change for good. A winner's patch is also written into `folder`. */
 void advise(const struct subject *subject, const char *folder);
 
 #endif

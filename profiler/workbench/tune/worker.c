@@ -282,7 +282,7 @@ static json_t *reorder(const json_t *request)
 
 /* ---- Timing ---- */
 
-/* The quickest of a few runs. One that is far behind the best gets fewer. */
+/* The quickest of a few runs. One that is far behind the best, or long and steady, gets fewer. */
 static json_t *time_form(const json_t *request)
 {
     struct contender form;
@@ -294,9 +294,10 @@ static json_t *time_form(const json_t *request)
         double ns = stage_launch(w.stage, form.kernel, &form.geometry);
         if (ns < 0)
             return refusal(w.stage->problem);
+        bool steady = ns > QUICK_NS / 500 && fabs(ns - least) < 0.005 * ns;
         least = fmin(least, ns), spent += ns;
         bool hopeless = least > 1.25 * best;
-        if (spent > (hopeless ? QUICK_NS / 50 : QUICK_NS / 2) || (hopeless && run >= 2))
+        if (steady || spent > (hopeless ? QUICK_NS / 50 : QUICK_NS / 2) || (hopeless && run >= 2))
             break;
     }
     return json_pack("{sf}", "ns", least);
