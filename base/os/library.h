@@ -21,6 +21,9 @@ struct os_mapped {
 bool os_map(struct os_mapped *file, const char *path);
 void os_unmap(struct os_mapped *file);
 
+/* As dlsym on a handle, and of this version unless that is NULL or the linker knows of none. */
+void *os_symbol(void *handle, const char *name, const char *version);
+
 /* ---- library_loaded.c: what is in this process ---- */
 
 struct os_library {

@@ -1,6 +1,7 @@
 /* Maps a library's file, to be searched. */
 #include "base/os/library.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,4 +22,14 @@ bool os_map(struct os_mapped *file, const char *path)
 void os_unmap(struct os_mapped *file)
 {
     munmap(file->bytes, file->size);
+}
+
+void *os_symbol(void *handle, const char *name, const char *version)
+{
+#ifdef __GLIBC__
+    if (version)
+        return dlvsym(handle, name, version);
+#endif
+    (void)version;
+    return dlsym(handle, name);
 }

@@ -41,6 +41,25 @@ static void *function_in(const struct dl_phdr_info *object, const char *name)
     return found;
 }
 
+#ifdef BASE_OS_UNLINKED_H
+/* glibc lists its objects for debuggers, and lies ahead of any that can be unloaded. */
+__typeof__(&dl_iterate_phdr) os_plain_iterate(void)
+{
+    static void *known;
+    void *found = __atomic_load_n(&known, __ATOMIC_RELAXED);
+    for (const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL; map && !found;
+         map = map->l_next) {
+        ElfW(Phdr) dynamic = {.p_type = PT_DYNAMIC, .p_vaddr = (uintptr_t)map->l_ld - map->l_addr};
+        struct dl_phdr_info object;
+        object.dlpi_addr = map->l_addr, object.dlpi_phdr = &dynamic, object.dlpi_phnum = 1;
+        if (map->l_ld && function_in(&object, "gnu_get_libc_version"))
+            __atomic_store_n(&known, found = function_in(&object, "dl_iterate_phdr"),
+                             __ATOMIC_RELAXED);
+    }
+    return found ? found : (void *)dl_iterate_phdr;
+}
+#endif
+
 void *os_function_in(const void *id, const char *name)
 {
     struct dl_phdr_info object;

@@ -15,13 +15,18 @@
 
 const char *gnu_get_libc_version(void);
 #ifndef __GLIBC__
-void *dlvsym(void *handle, const char *name, const char *version);
+void *dlvsym(void *restrict handle, const char *restrict name, const char *restrict version);
+void *dlmopen(long space, const char *name, int flags);
+extern struct r_debug _r_debug;
+enum { RTLD_DI_LMID = 1 };
 #endif
 
+#pragma weak _r_debug
 #pragma weak dl_iterate_phdr
 #pragma weak dlclose
 #pragma weak dlerror
-#pragma weak dlvsym
+#pragma weak dlinfo
+#pragma weak dlmopen
 #pragma weak environ
 #pragma weak getauxval
 #pragma weak gnu_get_libc_version
@@ -32,31 +37,10 @@ void *dlvsym(void *handle, const char *name, const char *version);
 #pragma weak strstr
 #pragma weak syscall
 
-#if defined __x86_64__
-#define ITERATE_VERSION "GLIBC_2.2.5"
-#elif defined __aarch64__
-#define ITERATE_VERSION "GLIBC_2.17"
-#elif defined __arm__
-#define ITERATE_VERSION "GLIBC_2.4"
-#elif defined __i386__
-#define ITERATE_VERSION "GLIBC_2.2.4"
-#endif
-
-/*
- * Such a library runs before a sanitizer has started, whose dl_iterate_phdr does not work until
- * then. Asking for a version finds the C library's own.
- */
-#ifdef ITERATE_VERSION
-static inline __typeof__(&dl_iterate_phdr) os_plain_iterate(void)
-{
-    static void *known;
-    void *found = __atomic_load_n(&known, __ATOMIC_RELAXED);
-    if (!found && dlvsym && (found = dlvsym(RTLD_DEFAULT, "dl_iterate_phdr", ITERATE_VERSION)))
-        __atomic_store_n(&known, found, __ATOMIC_RELAXED);
-    return found ? found : (void *)dl_iterate_phdr;
-}
+/* Such a library runs before a sanitizer has started, whose dl_iterate_phdr does not work until
+ * then. */
+__typeof__(&dl_iterate_phdr) os_plain_iterate(void);
 #define each_object os_plain_iterate()
-#endif
 
 #ifndef __GLIBC__
 __asm__(".weak __tls_get_addr");

@@ -48,12 +48,21 @@ static uintptr_t swept_for[SLOTS];
 
 static void *own_dlopen(const char *name, int flags);
 static void *own_dlsym(void *restrict handle, const char *restrict name);
+static void *own_dlvsym(void *restrict handle, const char *restrict name,
+                        const char *restrict version);
 static void library_starts(void);
 
 NOT_INLINE static __typeof__(&dlsym) real_dlsym(void)
 {
     static void *real;
     return ONCE(real, os_replaced("dlsym"));
+}
+
+/* musl has no versions, and its dlsym overlooks a third argument. */
+NOT_INLINE static __typeof__(&dlvsym) real_dlvsym(void)
+{
+    static void *real;
+    return ONCE(real, os_replaced(os_is_musl() ? "dlsym" : "dlvsym"));
 }
 
 NOT_INLINE static __typeof__(&dlopen) real_dlopen(void)
@@ -96,6 +105,7 @@ static void *our_own(const struct os_reference *reference)
 {
     return reference->own                         ? NULL
            : same_text(reference->name, "dlsym")  ? (void *)own_dlsym
+           : same_text(reference->name, "dlvsym") ? (void *)own_dlvsym
            : same_text(reference->name, "dlopen") ? (void *)own_dlopen
                                                   : NULL;
 }
@@ -248,14 +258,40 @@ static void *own_dlopen(const char *name, int flags)
     return real_dlopen()(name, flags);
 }
 
-NOT_INLINE static void *look_up(void *handle, const char *name, const void *caller)
+/*
+ * Nothing is preloaded into a namespace of dlmopen. One that has OpenCL gets a copy of this
+ * library, whose function of this name then answers for its handles.
+ */
+NOT_INLINE static void *of_our_copy(void *handle, const char *name)
 {
-    if (busy)
+    struct os_library self;
+    long space = LOAD(started) && !busy ? os_namespace_of(handle) : 0;
+    void *copy = space && real_dlsym()(handle, "clGetPlatformIDs") &&
+                         os_library_at((void *)of_our_copy, &self)
+                     ? os_open_in(space, self.path)
+                     : NULL;
+    void (*enter)(void) = copy ? real_dlsym()(copy, "oclap_shim_enter") : NULL;
+    if (!enter || enter == oclap_shim_enter)
+        return NULL;
+    enter();
+    return real_dlsym()(copy, name);
+}
+
+NOT_INLINE static void *look_up(void *handle, const char *name, const char *version,
+                                const void *caller)
+{
+    /* Allocators and sanitizers ask for the next of a function when nothing is safe to call. */
+    uintptr_t key = ~(uintptr_t)handle;
+    if (handle != RTLD_NEXT && LOAD(started) && !busy && LOAD(swept_for[key % SLOTS]) != key) {
+        sweep(IF_UNANNOUNCED);
+        STORE(swept_for[key % SLOTS], key);
+    }
+    if (busy || !shim_is_opencl_name(name))
         return SHIM_ASK_THE_LINKER;
     busy = true;
     __typeof__(&oclap_shim_lookup) lookup = from_core("oclap_shim_lookup");
     void *next = handle == RTLD_NEXT ? real_dlsym()(RTLD_NEXT, name) : NULL;
-    void *found = lookup ? lookup(handle, name, caller, next) : SHIM_ASK_THE_LINKER;
+    void *found = lookup ? lookup(handle, name, version, caller, next) : SHIM_ASK_THE_LINKER;
     busy = false;
     return found;
 }
@@ -272,24 +308,30 @@ NOT_INLINE static void *ours_in_place(void *handle, const char *name)
 
 static void *own_dlsym(void *restrict handle, const char *restrict name)
 {
-    /* Allocators and sanitizers ask for the next of a function when nothing is safe to call. */
-    uintptr_t key = ~(uintptr_t)handle;
-    if (handle != RTLD_NEXT && LOAD(started) && !busy && LOAD(swept_for[key % SLOTS]) != key) {
-        sweep(IF_UNANNOUNCED);
-        STORE(swept_for[key % SLOTS], key);
-    }
-    if (shim_is_opencl_name(name)) {
-        void *found = look_up(handle, name, __builtin_return_address(0));
-        if (found != SHIM_ASK_THE_LINKER)
-            return found;
-    }
+    __typeof__(&dlsym) copy = of_our_copy(handle, "dlsym");
+    if (copy)
+        return copy(handle, name);
+    void *found = look_up(handle, name, NULL, __builtin_return_address(0));
+    if (found != SHIM_ASK_THE_LINKER)
+        return found;
     void *ours = handle != RTLD_NEXT ? ours_in_place(handle, name) : NULL;
     return ours ? ours : real_dlsym()(handle, name);
+}
+
+static void *own_dlvsym(void *restrict handle, const char *restrict name,
+                        const char *restrict version)
+{
+    __typeof__(&dlvsym) copy = of_our_copy(handle, "dlvsym");
+    if (copy)
+        return copy(handle, name, version);
+    void *found = look_up(handle, name, version, __builtin_return_address(0));
+    return found != SHIM_ASK_THE_LINKER ? found : real_dlvsym()(handle, name, version);
 }
 
 /* In this file, the public names could mean another library's functions. */
 OCLAP_API __typeof__(own_dlopen) dlopen __attribute__((alias("own_dlopen")));
 OCLAP_API __typeof__(own_dlsym) dlsym __attribute__((alias("own_dlsym")));
+OCLAP_API __typeof__(own_dlvsym) dlvsym __attribute__((alias("own_dlvsym")));
 OCLAP_API __typeof__(inherited_filters) oclap_shim_inherited_filters
     __attribute__((alias("inherited_filters")));
 OCLAP_API __typeof__(library_starts) OS_LIBRARY_STARTS __attribute__((alias("library_starts")));

@@ -30,10 +30,19 @@ struct loader loader_inspect(const struct os_library *library)
     if (!os_map(&file, library->path))
         return loader;
     loader.loads_drivers = mentions(&file, "clIcdGetPlatformIDsKHR") && mentions(&file, "vendors");
+    loader.is_driver_too =
+        !loader.loads_drivers && os_function_in(library->id, "clIcdGetPlatformIDsKHR");
     if (mentions(&file, "oclap_shim_") || is_tool(library, &file))
         loader.kind = LOADER_NONE;
     else if (mentions(&file, "OPENCL_LAYERS") && mentions(&file, "clInitLayer"))
         loader.kind = LOADER_LAYERED;
     os_unmap(&file);
     return loader;
+}
+
+bool loader_is_only_driver(const struct os_library *library)
+{
+    return *library->path && !os_function_in(library->id, "clGetPlatformIDs") &&
+           (os_function_in(library->id, "clGetExtensionFunctionAddress") ||
+            os_function_in(library->id, "clIcdGetPlatformIDsKHR"));
 }

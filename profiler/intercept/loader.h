@@ -13,8 +13,12 @@ struct loader {
         LOADER_LAYERED,
     } kind;
     bool loads_drivers;
+    bool is_driver_too; /* so any loader can dispatch a call on its objects */
 };
 
 struct loader loader_inspect(const struct os_library *library);
+
+/* Whether it is a driver that programs reach only through a loader. */
+bool loader_is_only_driver(const struct os_library *library);
 
 #endif

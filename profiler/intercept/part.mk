@@ -16,7 +16,7 @@ $(NVTX_ADAPTER): $(BASE)
 $(B)/obj/profiler/intercept/nvtx.o: private ALL_CPPFLAGS += $(NVTX_CFLAGS)
 
 $(SHIM_CORE): $(call objects,$(addprefix profiler/,intercept/shim_core.c intercept/provider.c \
-		intercept/exported.c intercept/lazy.c intercept/loader.c format/origin.c)) $(BASE) $(LIBPROF)
+		intercept/exported.c intercept/deferred.c intercept/loader.c format/origin.c)) $(BASE) $(LIBPROF)
 	$(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete -ldl
 
 $(SHIM_PRELOAD): $(B)/obj/profiler/intercept/shim.o $(SHIM_CORE) $(B)/gen/profiler/intercept/shim.map
@@ -34,8 +34,7 @@ $(SHIM_DL): $(addprefix profiler/intercept/,dl.c exec.c shim.h) config.mk \
 
 FORWARD_SOURCES := profiler/intercept/forward.awk profiler/record/entries.def
 
-$(addprefix $(B)/obj/profiler/intercept/,lazy.o provider.o shim.o): \
-	$(B)/gen/profiler/intercept/forward.inc
+$(addprefix $(B)/obj/profiler/intercept/,provider.o shim.o): $(B)/gen/profiler/intercept/forward.inc
 $(B)/gen/profiler/intercept/forward.inc: $(FORWARD_SOURCES) profiler/record/opencl.h config.mk
 	$(call say,GEN) $(CC) $(ALL_CPPFLAGS) -E -P profiler/record/opencl.h | \
 		awk -f $(FORWARD_SOURCES) - >$@

@@ -1,6 +1,6 @@
 /*
  * Each provider has a set of functions of its own, which lead to its table. The recorder gets into
- * the table of the first that the program calls. Like a layer, it leaves alone a process that never
+ * a table at the program's first call there. Like a layer, it leaves alone a process that never
  * calls OpenCL.
  */
 #include "profiler/intercept/provider.h"
@@ -25,7 +25,6 @@ enum { PROVIDERS = 4 };
 static struct provider providers[PROVIDERS];
 static size_t count;
 
-static const struct provider *_Atomic recorded; /* the one that the recorder has got into */
 static _Atomic bool keeps_layer_out, work_unseen;
 
 /* Held while a provider is added, and never across a call of the dynamic linker, which has its own.
@@ -55,13 +54,15 @@ static void attach(struct provider *provider)
     int saved = errno;
     if (!provider->left_to_layer && !is_empty_loader(provider)) {
         bool plain = provider->loader.kind == LOADER_PLAIN && provider->loader.loads_drivers;
-        intercept_attach(plain ? HOOK_SHIM_ON_LOADER : HOOK_SHIM, &provider->inner,
-                         sizeof provider->inner / sizeof(void *));
+        bool first = !oclap_hook_attached();
+        intercept_attach(plain                            ? HOOK_SHIM_ON_LOADER
+                         : provider->loader.is_driver_too ? HOOK_SHIM_ON_DRIVER
+                                                          : HOOK_SHIM,
+                         &provider->inner, sizeof provider->inner / sizeof(void *));
         provider->unseen = memcmp(&provider->inner, &provider->real, sizeof provider->real) == 0;
-        if (!provider->unseen) {
+        provider->recorded = !provider->unseen;
+        if (first && provider->recorded)
             keeps_layer_out = !plain;
-            recorded = provider;
-        }
     }
     __atomic_store_n(&provider->ready, true, __ATOMIC_RELEASE);
     errno = saved;
@@ -69,11 +70,12 @@ static void attach(struct provider *provider)
 
 bool provider_records_for(const void *id)
 {
-    const struct provider *provider = recorded;
-    return oclap_hook_attached() && (!work_unseen || (provider && provider->id == id));
+    const struct provider *provider = provider_known(id);
+    return oclap_hook_attached() && (!work_unseen || (provider && provider->recorded));
 }
 
-/* The recorder stands before one library only, and must not be silent about work in another. */
+/* Where the recorder cannot stand before a second library, it must not be silent about work there.
+ */
 static void own_up(const struct provider *provider)
 {
     if (!(provider->left_to_layer ? keeps_layer_out : provider->unseen) ||

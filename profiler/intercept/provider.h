@@ -14,6 +14,7 @@ struct provider {
 
     cl_icd_dispatch inner; /* where `outer` leads: the recorder's, or as `real` */
     bool left_to_layer, ready, unseen;
+    _Atomic bool recorded;
 };
 
 /* The provider of the library that holds `function`. NULL if that is none, or there are too many.

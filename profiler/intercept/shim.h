@@ -44,11 +44,12 @@ OCLAP_API void oclap_shim_adopt(const struct os_library *library, bool deep,
                                 const unsigned *global_opens);
 
 /*
- * Does the work of dlsym, or leaves it to the real one. With RTLD_NEXT, `next` is what that gives
- * liboclap-dl.so.
+ * Does the work of dlsym, or with a version of dlvsym, or leaves it to the real one. With
+ * RTLD_NEXT, `next` is what that gives liboclap-dl.so.
  */
 #define SHIM_ASK_THE_LINKER ((void *)-1)
-OCLAP_API void *oclap_shim_lookup(void *handle, const char *name, const void *caller, void *next);
+OCLAP_API void *oclap_shim_lookup(void *handle, const char *name, const char *version,
+                                  const void *caller, void *next);
 
 /* The functions for the door's exports, with NULL for those that the library lacks; or NULL. */
 OCLAP_API const cl_icd_dispatch *oclap_shim_bind(void);

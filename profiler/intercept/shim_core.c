@@ -1,13 +1,16 @@
 /* Gives the program our function wherever the dynamic linker has given it one of OpenCL's. */
 #include "base/folder.h"
+#include "base/os/program.h"
+#include "profiler/intercept/deferred.h"
 #include "profiler/intercept/exported.h"
-#include "profiler/intercept/lazy.h"
 #include "profiler/intercept/provider.h"
 #include "profiler/intercept/shim.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* An address that is in no library counts as the program's. */
 static struct os_library library_at(const void *address)
@@ -62,7 +65,7 @@ static void *ours_for(const char *name, void *real)
                : real;
 }
 
-/* A loader that looks into its drivers, or a library that looks into itself, is not the program. */
+/* A loader, a driver, or a library that looks into itself, is not the program. */
 static bool is_beneath_us(const struct os_library *caller)
 {
     static const void *_Atomic last_program;
@@ -70,15 +73,28 @@ static bool is_beneath_us(const struct os_library *caller)
         return true;
     if (caller->id == last_program)
         return false;
-    if (loader_inspect(caller).loads_drivers)
+    if (loader_is_only_driver(caller) || loader_inspect(caller).loads_drivers)
         return true;
     last_program = caller->id;
     return false;
 }
 
+/* In the library and those that it needs; for the program, in all that are global. */
+static void *look_in(const struct os_library *library, const char *name, const char *version)
+{
+    void *handle = dlopen(*library->path ? library->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    void *found = handle ? os_symbol(handle, name, version) : NULL;
+    if (handle)
+        dlclose(handle);
+    return found;
+}
+
+/* In a namespace of dlmopen, the first library takes the program's place. */
 static void *in_global_scope(const char *name)
 {
-    return dlsym(dlopen(NULL, RTLD_LAZY), name);
+    char path[PATH_MAX];
+    struct os_library first;
+    return os_next_library(&(size_t){0}, &first, path) ? look_in(&first, name, NULL) : NULL;
 }
 
 struct adoption {
@@ -115,7 +131,7 @@ static void *bound_for(const struct adoption *of, const char *name, void *real)
                : ours_for(name, real);
 }
 
-static bool may_have_been_overtaken(const struct lazy_reference *reference)
+static bool may_have_been_overtaken(const struct deferred *reference)
 {
     static const char name[] = "clGetPlatformIDs"; /* a driver that is only for loaders lacks it */
     return __atomic_load_n(reference->global_opens, __ATOMIC_ACQUIRE) != reference->opens_then &&
@@ -123,14 +139,20 @@ static bool may_have_been_overtaken(const struct lazy_reference *reference)
 }
 
 /* Asking the linker takes a lock that it does not take bare, so that is done only in doubt. */
-static void *at_first_call(const struct lazy_reference *reference, const char *name)
+static void *at_first_call(const struct deferred *reference)
 {
+    const char *name = reference->name;
     if (reference->foreseen && !may_have_been_overtaken(reference))
         return reference->foreseen;
     struct adoption of = {.library = library_at(reference->library), .deep = reference->deep};
     void *real = foresee(&of, name, in_global_scope(name));
     /* A second plug-in that needs the library adds its own libraries to the search. */
     real = real ? real : os_function_after(NULL, name);
+    if (!real) { /* as the linker does */
+        dprintf(STDERR_FILENO, "%s: symbol lookup error: %s: undefined symbol: %s\n",
+                os_program_name(), of.library.path, name);
+        _exit(127);
+    }
     if (*library_at(real).path) /* as the linker keeps what it has bound to */
         dlopen(library_at(real).path, RTLD_LAZY | RTLD_NOLOAD);
     void *function = bound_for(&of, name, real);
@@ -140,21 +162,26 @@ static void *at_first_call(const struct lazy_reference *reference, const char *n
     return function;
 }
 
-/* Where a library that is opened later can come first, a forwarder waits for the first call. */
+/*
+ * The linker binds a lazy reference at its first call. Until then a library that is opened with
+ * RTLD_GLOBAL can come ahead of the plug-in's own, so we wait as long.
+ */
 static void adopt_unbound(struct adoption *of, struct os_reference *reference)
 {
     const char *name = reference->name;
     void *global = in_global_scope(name), *real = foresee(of, name, global);
     void *ours = bound_for(of, name, real);
-    struct lazy_reference lazy = {.library = of->library.id,
-                                  .deep = of->deep,
-                                  .foreseen = ours,
-                                  .global_opens = of->global_opens,
-                                  .opens_then = __atomic_load_n(of->global_opens, __ATOMIC_ACQUIRE),
-                                  .bind = at_first_call};
-    void *forwarder = global || (of->deep && real) ? NULL : lazy_forwarder(name, lazy);
-    if (forwarder)
-        reference->value = forwarder;
+    struct deferred lazy = {.name = name,
+                            .library = of->library.id,
+                            .choose = at_first_call,
+                            .afresh = true,
+                            .deep = of->deep,
+                            .foreseen = ours,
+                            .global_opens = of->global_opens,
+                            .opens_then = __atomic_load_n(of->global_opens, __ATOMIC_ACQUIRE)};
+    void *deferred = global || (of->deep && real) ? NULL : deferred_function(lazy);
+    if (deferred)
+        reference->value = deferred;
     else if (ours != real)
         reference->value = ours;
 }
@@ -183,21 +210,12 @@ void oclap_shim_adopt(const struct os_library *library, bool deep, const unsigne
     errno = saved;
 }
 
-static void *among_own_libraries(const struct os_library *caller, const char *name)
-{
-    void *own = *caller->path ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *found = own ? dlsym(own, name) : NULL;
-    if (own)
-        dlclose(own);
-    return found;
-}
-
 /* RTLD_DEFAULT and RTLD_NEXT go by whoever asks. For them, NULL means that we cannot tell. */
 static void *look_as(const struct os_library *caller, void *handle, const char *name, void *next)
 {
     if (handle == RTLD_DEFAULT) {
         void *found = in_global_scope(name);
-        return found ? found : among_own_libraries(caller, name);
+        return found || !*caller->path ? found : look_in(caller, name, NULL);
     }
     if (handle != RTLD_NEXT)
         return dlsym(handle, name);
@@ -206,14 +224,16 @@ static void *look_as(const struct os_library *caller, void *handle, const char *
     return in_sight ? found : NULL;
 }
 
-void *oclap_shim_lookup(void *handle, const char *name, const void *from, void *next)
+void *oclap_shim_lookup(void *handle, const char *name, const char *version, const void *from,
+                        void *next)
 {
     struct os_library caller = library_at(from);
     int saved = errno;
     if (caller.id == library_at((void *)library_at).id) /* the core itself */
-        return dlsym(handle, name);
+        return os_symbol(handle, name, version);
     void *found = look_as(&caller, handle, name, next);
-    if (!found) {
+    struct os_library home = library_at(found);
+    if (!found || (version && look_in(&home, name, version) != found)) {
         found = SHIM_ASK_THE_LINKER;
     } else if (is_door(found)) {
         found = oclap_shim_other(name) ? found : NULL;

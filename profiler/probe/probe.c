@@ -146,20 +146,19 @@ static bool start(const cl_icd_dispatch *table, size_t entries)
 
 OCLAP_API probe_entry oclap_probe_attach;
 
-/*
- * Any loader can dispatch a call on any object, so a second loader's calls go through the first
- * one's table. A layer beneath the shim would see each call again, and is left as it is.
- */
 void oclap_probe_attach(enum hook_way way, cl_icd_dispatch *table, size_t entries)
 {
     static enum hook_way first_way;
     int saved_errno = errno;
     probe_lock();
-    if (first_way ? first_way != HOOK_SHIM && way == HOOK_LAYER : start(table, entries)) {
-        first_way = way;
+    if (first_way ? hook_serves_second(first_way, way) : start(table, entries)) {
+        __typeof__(table->clGetExtensionFunctionAddress) own = table->clGetExtensionFunctionAddress;
         add_stand_ins(table, entries, mode->beneath);
         add_stand_ins(table, entries, core_stand_ins);
         add_stand_ins(table, entries, mode->above);
+        if (first_way && way == HOOK_SHIM_ON_DRIVER) /* which the first may not have loaded */
+            table->clGetExtensionFunctionAddress = own;
+        first_way = first_way ? first_way : way;
     }
     probe_unlock();
     errno = saved_errno;

@@ -57,13 +57,23 @@ OCLAP_API void oclap_hook_time_one_frame_in(unsigned frames);
 /* Has each thread call `tidy` before its OpenCL calls, to close regions that another has ended. */
 OCLAP_API void oclap_hook_tidy_regions(void (*tidy)(void));
 
-/* A layer may lie beneath a vendor's library, but never beneath a loader that has no layers. */
-enum hook_way { HOOK_LAYER = 1, HOOK_SHIM_ON_LOADER, HOOK_SHIM };
+enum hook_way {
+    HOOK_LAYER = 1,
+    HOOK_SHIM_ON_LOADER, /* that has no layers */
+    HOOK_SHIM_ON_DRIVER, /* a vendor's library that is also a driver for loaders */
+    HOOK_SHIM,           /* on any other, beneath which a layer may lie */
+};
+
+/* Any loader can dispatch a call on any driver's object, so a second library can use its table. */
+static inline bool hook_serves_second(enum hook_way first, enum hook_way second)
+{
+    return first <= HOOK_SHIM_ON_LOADER && second != HOOK_SHIM;
+}
 
 /*
  * Puts the recorder in front of all of a process's OpenCL calls. `table` starts with the `entries`
  * functions beneath, and those that the recorder wants to see are replaced in place. They must stay
- * loaded for good. After HOOK_SHIM, a layer's table is left as it is.
+ * loaded for good. A later table is left as it is, unless the first serves it.
  */
 OCLAP_API void oclap_hook_attach(enum hook_way way, cl_icd_dispatch *table, size_t entries);
 

@@ -299,16 +299,24 @@ test_a_lazy_plug_in_gets_a_library_that_is_opened_for_all_before_its_first_call(
 int main(int count, char **names)
 {
     void *plug_in = dlopen(names[1], RTLD_LAZY);
-    for (int i = 0; i < 9; i++) /* more often than there are forwarders */
-        dlclose(plug_in), plug_in = dlopen(names[1], RTLD_LAZY);
+    char copy[32];
+    /* More references than there are stubs: each plug-in goes, and the next lies elsewhere. */
+    for (int i = 0; getenv("RELOAD") && i < 500; i++)
+        dlclose(plug_in), mmap(0L, 16384L, 0, 0x22, -1, 0L), plug_in = dlopen(names[1], RTLD_LAZY);
+    dlclose(plug_in);
+    for (int i = 1; i <= 9; i++)
+        sprintf(copy, "./%d.so", i), dlopen(copy, RTLD_LAZY);
+    plug_in = dlopen(names[1], RTLD_LAZY);
     dlopen(names[2], RTLD_NOW);
     if (count > 3)
         dlopen(names[2], RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
     return ((int (*)(int, char **))dlsym(plug_in, "main"))(1, names);
 }
 END
-    source=late.c compile late
+    source=late.c compile late -include stdlib.h
+    RELOAD=1 ways=auto as_bare "Vendor" ./late ./plug.so "$vendor/libmali.so" for-all
     for plug_in in ./plug.so ./layered.so; do
+        tee {1..8}.so <$plug_in >9.so
         as_bare "Fake platform 0" ./late $plug_in "$vendor/libmali.so"
         as_bare "Vendor" ./late $plug_in "$vendor/libmali.so" for-all
     done
@@ -453,6 +461,67 @@ test_a_loader_with_layers_is_recorded_after_one_without() {
     LC_ALL=C sed s/OPENCL_LAYERS/OPENCL_NOTHIN/g "$loader" >plain.so
     oclap run -q -o r "$opening" "+$PWD/plain.so" "$loader"
     equal "$(counts r)" "write buffer:10"
+}
+
+test_a_loader_without_layers_is_recorded_after_any_loader() {
+    local first
+    plain_loader
+    sed s/libOpenCL.so.1/libOpenCL.so.2/ own/libOpenCL.so.1 >plain.so
+    for first in "$("$launch" loaders)" own/libOpenCL.so.1; do
+        ways=auto recorded="write buffer:10" as_bare "status 0" "$opening" "+$first" ./plain.so
+    done
+}
+
+# driver_too builds a vendor's library that loaders can also use.
+driver_too() {
+    echo 'void clIcdGetPlatformIDsKHR(void) {}' >icd.c
+    sed 's/clFlush;/& clIcd*;/' "$root/test/cli/vendor/vendor.map" >icd.map
+    source=icd.c compile icd.so -shared -fPIC -Wl,--version-script=icd.map \
+        "$build/obj/test/cli/vendor/vendor.o"
+}
+
+test_a_vendors_library_that_is_also_a_driver_is_recorded_after_a_loader() {
+    driver_too
+    compile opening -DKNOWN
+    ways=auto recorded="wait for semaphores:4 write buffer:10" as_bare "version 42" \
+        env EXTENSIONS_FROM=./icd.so ./opening +libOpenCL.so.1 ./icd.so
+    exits 0 oclap check --no-simulator -- "$opening" +libOpenCL.so.1 ./icd.so
+    contains "$(<err)" "10 commands"
+}
+
+test_what_a_driver_asks_of_a_vendors_library_is_not_the_programs_work() {
+    driver_too
+    echo 'int opening(int, char **);
+        void *clGetExtensionFunctionAddress(void) { return 0; }
+        int main(void) { return opening(2, (char *[]){"", "./icd.so"}); }' >wraps.c
+    compile opening.o -c -fPIC -Dmain=opening
+    cp "$apps/liblaunch.so" first.so
+    source=wraps.c compile wraps.so -shared -fPIC opening.o
+    host RTLD_LAZY
+    ways=auto recorded=at_load:2 as_bare "version 42" ./host ./first.so "$PWD/wraps.so"
+}
+
+test_a_function_may_be_asked_for_by_its_version() {
+    plain_loader
+    echo '#include <dlfcn.h>
+        #define dlsym(from, name) (dlvsym(from, name, "OPENCL_1.0") ?: dlvsym(from, name, "OPENCL_1.2"))' >by.h
+    compile app -include by.h
+    as_bare "Fake platform 0, version 0, SVM no and no" ./app own/libOpenCL.so.1
+}
+
+test_a_namespace_of_its_own_is_recorded_with_the_library_that_it_has() {
+    plain_loader
+    echo '#include <dlfcn.h>
+        #include <stdio.h>
+        #define printf(...) dprintf(1, __VA_ARGS__)
+        #define dlopen(name, flags) dlmopen(LM_ID_NEWLM, name, flags)' >apart.h
+    compile app -include apart.h
+    as_bare "Fake platform 0" ./app own/libOpenCL.so.1
+    as_bare "Fake platform 0" ./app libOpenCL.so.1
+    compile plug.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor" \
+        -include apart.h
+    host RTLD_LAZY -include apart.h -Wl,--no-as-needed,-rpath,"$PWD/own" own/libOpenCL.so.1
+    as_bare "Vendor, version 42" ./host "$PWD/plug.so"
 }
 
 test_a_library_path_that_the_program_sets_for_its_children_is_not_its_own() {

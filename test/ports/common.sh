@@ -23,7 +23,7 @@ use_port() {
     for tool in musl-gcc "${@:2}"; do
         command -v "$tool" >/dev/null || give_up "$tool is missing; run ./bootstrap dev"
     done
-    local programs=(test/{record/commands,stacks/unwind,objects/handles,lib/fake}_test)
+    local programs=(test/{record/commands,stacks/unwind,objects/{handles,stub},lib/fake}_test)
     local targets=(bin/oclap lib/oclap/liboclap-{layer,shim,dl,probe}.so
         test/{apps/{awkward,awkward_dlopen,pipeline},cli/{opening_app,liblaunch.so},fake/vendors/fake.icd})
     local folder=$native/ports/short settings=(HAVE_JANSSON=)

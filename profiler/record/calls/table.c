@@ -43,11 +43,8 @@ static void install(cl_icd_dispatch *table, size_t entries)
     }
 }
 
-/*
- * Any loader can dispatch a call on any object, so a second loader in the process goes through the
- * first one's table too. Calls that consult a loader's list of platforms stay its own.
- */
-static void install_for_second_loader(cl_icd_dispatch *table, size_t entries)
+/* Calls that consult a library's list of platforms stay its own. */
+static void install_for_second_library(cl_icd_dispatch *table, size_t entries)
 {
     cl_icd_dispatch own = *table;
     install(table, entries);
@@ -69,8 +66,8 @@ void oclap_hook_attach(enum hook_way way, cl_icd_dispatch *table, size_t entries
         dictionary_add(RECORD_ATTACHED, (uint64_t[]){0}, 1);
         calls_way = way;
         session.wrapped = true;
-    } else if (calls_way != HOOK_SHIM && way == HOOK_LAYER) {
-        install_for_second_loader(table, entries);
+    } else if (hook_serves_second(calls_way, way)) {
+        install_for_second_library(table, entries);
     }
     lock_drop(&lock);
 }
