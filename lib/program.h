@@ -2,6 +2,8 @@
 #ifndef LIB_PROGRAM_H
 #define LIB_PROGRAM_H
 
+#include "base/flags.h"
+#include "base/source.h"
 #include "lib/internal.h"
 
 #define ARGUMENT_INFO "-cl-kernel-arg-info"
@@ -24,46 +26,10 @@
         status_;                                                                             \
     })
 
-/* ---- source.c ---- */
+/* ---- driver_flags.c ---- */
 
-/* A file's bytes with a zero after them, to be freed, or NULL with errno set. */
-char *read_file(const char *path, size_t *bytes);
-
-struct digest {
-    uint64_t words[2];
-};
-
-void digest_add(struct digest *digest, const void *bytes, size_t size);
-void digest_add_text(struct digest *digest, const char *text);
-
-/* What a source and all that it might include show, without a compiler. */
-struct reading {
-    struct digest includes;
-    bool certain; /* nothing else, such as the time or a computed #include, can change the build */
-    /* A bit for each dimension in which it may ask for more than a work-item's own ids. */
-    unsigned asks_ids;   /* the group's id, or the global offset */
-    unsigned asks_sizes; /* the global size, or the number of groups */
-};
-
-struct reading read_source(const char *source, const char *flags);
-
-/* ---- flags.c ---- */
-
-struct flag {
-    const char *start; /* as it is written, with its operand */
-    size_t length;
-    char *folder; /* of -I, without quotes and to be freed; else NULL */
-};
-
-/* Moves past a flag. Returns false at the end, and before it if memory runs out. */
-bool next_flag(const char **text, struct flag *flag);
-
-/* Whether the flag is of a kind that cannot bring in a file, but through an #include. */
-bool flag_is_plain(const struct flag *flag);
-
-/* These three return a text to be freed, or NULL. */
+/* These two return a text to be freed, or NULL. */
 char *flags_with_folder(const char *folder, const char *flags);
-char *flags_with_environment(const char *flags); /* and those that drivers take from there */
 
 /* `first` and the flags, in a form that every driver reads while the descriptors are open. */
 char *flags_for_driver(const char *first, const char *flags, struct map *descriptors);

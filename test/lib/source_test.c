@@ -1,21 +1,9 @@
 /* What the cache's key covers: however a header is reached, a change in it must show. */
-#include "lib/program.h"
-#undef LENGTH
+#include "base/source.h"
 #include "test/lib/harness.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The library keeps its own to itself. */
-char *format_text(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length < 0 ? NULL : text;
-}
 
 static void enter_new_folder(void)
 {

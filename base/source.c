@@ -1,10 +1,16 @@
 /* Reads source files, and digests all that they might include. */
+#include "base/source.h"
+
+#include "base/flags.h"
 #include "base/hash.h"
-#include "lib/program.h"
+#include "base/map.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { LARGEST_FILE = 256 << 20, DEEPEST_INCLUDE = 200 };
@@ -169,7 +175,7 @@ static void scan_query(struct reading *reading, const char *word)
     size_t length = word_length(word);
     const char *open = skip_blanks(word + length), *digit = *open ? skip_blanks(open + 1) : open;
     bool literal = *open == '(' && *digit >= '0' && *digit <= '2' && *skip_blanks(digit + 1) == ')';
-    for (size_t i = 0; i < LENGTH(names); i++)
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (!strncmp(word, names[i], length))
             *(i < 3 ? &reading->asks_ids : &reading->asks_sizes) |=
                 literal && !names[i][length] ? 1u << (*digit - '0') : ~0u;
@@ -181,7 +187,7 @@ static void scan_text(struct scan *scan, const char *given, const char *folder, 
                                              "__has_embed", "?\?=",   "?\?/"};
     char *text = spliced(given);
     scan->reading.certain &= text != NULL;
-    for (size_t i = 0; text && i < LENGTH(unknowable); i++)
+    for (size_t i = 0; text && i < sizeof unknowable / sizeof *unknowable; i++)
         scan->reading.certain &= !strstr(text, unknowable[i]);
     for (const char *at = text; at && *at; at++) {
         if (*at == '#' || !strncmp(at, "%:", 2))

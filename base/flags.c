@@ -1,12 +1,10 @@
 /* Reads build options, for the folders that they name and for what else they might bring in. */
-#include "base/os/descriptor.h"
-#include "lib/program.h"
+#include "base/flags.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#define SPECIAL " \t\n\r\"'\\"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Reads a word as a shell would, and returns it to be freed, or NULL. */
 static char *read_word(const char **text)
@@ -54,64 +52,10 @@ bool next_flag(const char **text, struct flag *flag)
 bool flag_is_plain(const struct flag *flag)
 {
     static const char *const starts[] = {"-I", "-D", "-U", "-cl-", "-w", "-W", "-g", "-O"};
-    for (size_t i = 0; i < LENGTH(starts); i++)
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
         if (!strncmp(flag->start, starts[i], strlen(starts[i])))
             return strncmp(flag->start, "-Wp,", 4) != 0 && strncmp(flag->start, "-wo", 3) != 0;
     return flag->folder;
-}
-
-char *flags_with_folder(const char *folder, const char *flags)
-{
-    char *escaped = calloc(2 * strlen(folder) + 1, 1), *to = escaped;
-    for (; escaped && *folder; *to++ = *folder++)
-        if (strchr(SPECIAL, *folder))
-            *to++ = '\\';
-    char *all = escaped ? format_text("-I %s %s", escaped, flags) : NULL;
-    free(escaped);
-    return all;
-}
-
-/* Drivers split flags at spaces and disagree on quotes, so such a folder goes by descriptor. */
-static void write_folder(FILE *out, const char *folder, struct map *descriptors)
-{
-    if (!strpbrk(folder, SPECIAL)) {
-        fprintf(out, *folder ? "-I %s" : "%s", folder);
-        return;
-    }
-    int descriptor = os_open_folder(folder);
-    if (descriptor >= 0 && map_put(descriptors, descriptor, 1))
-        fprintf(out, "-I " OS_DESCRIPTOR_PATH, descriptor);
-    else if (descriptor >= 0)
-        close(descriptor);
-}
-
-char *flags_for_driver(const char *first, const char *flags, struct map *descriptors)
-{
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        return NULL;
-    fputs(first, out);
-    for (struct flag flag; next_flag(&flags, &flag); free(flag.folder)) {
-        fputc(' ', out);
-        if (flag.folder)
-            write_folder(out, flag.folder, descriptors);
-        else
-            fwrite(flag.start, 1, flag.length, out);
-    }
-    if (!fclose(out) && !*skip_spaces(flags))
-        return text;
-    free(text);
-    return NULL;
-}
-
-void close_descriptors(struct map *descriptors)
-{
-    for (size_t i = 0; i < descriptors->capacity; i++)
-        if (descriptors->slots[i].value)
-            close((int)descriptors->slots[i].key);
-    map_free(descriptors);
 }
 
 static const char *const variables[] = {
@@ -122,12 +66,12 @@ static const char *const variables[] = {
 char *flags_with_environment(const char *flags)
 {
     char *all = strdup(flags);
-    for (size_t i = 0; all && i < LENGTH(variables); i++) {
+    for (size_t i = 0; all && i < sizeof variables / sizeof *variables; i++) {
         const char *more = secure_getenv(variables[i]);
-        char *longer = more ? format_text("%s %s", all, more) : all;
-        if (more)
-            free(all);
-        all = longer;
+        char *shorter = more ? all : NULL;
+        if (more && asprintf(&all, "%s %s", shorter, more) < 0)
+            all = NULL;
+        free(shorter);
     }
     return all;
 }
