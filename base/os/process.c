@@ -1,6 +1,8 @@
 /* Processes on Linux, through /proc. */
 #include "base/os/process.h"
 
+#include "base/os/status.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,6 +11,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +38,21 @@ bool os_process(int pid, struct os_process *process)
     process->has_terminal = terminal != 0;
     snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
     return (state != 'Z' && state != 'X') || threads > 1;
+}
+
+bool os_enter_folder_of(int pid)
+{
+    char path[64];
+    struct stat ours, theirs;
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    if (os_status_sum(path, "Uid") != os_status_sum(OS_OWN_STATUS, "Uid"))
+        return false;
+    snprintf(path, sizeof path, "/proc/%d/root", pid);
+    if (stat("/", &ours) || stat(path, &theirs) || ours.st_dev != theirs.st_dev ||
+        ours.st_ino != theirs.st_ino)
+        return false;
+    snprintf(path, sizeof path, "/proc/%d/cwd", pid);
+    return chdir(path) == 0;
 }
 
 void os_adopt_orphans(void)

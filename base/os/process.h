@@ -16,6 +16,9 @@ struct os_process {
 /* False where there is no such process, or it has ended. */
 bool os_process(int pid, struct os_process *process);
 
+/* Moves to its working folder. False where it has another user or root, and so sees other files. */
+bool os_enter_folder_of(int pid);
+
 /* From now on, descendants whose parents end become this process's children. */
 void os_adopt_orphans(void);
 

@@ -66,6 +66,17 @@ struct pool_watch {
     struct watched_thread threads[WATCHED_THREADS];
 };
 
+/* What a build may include. The program asks, since it cannot open files itself. */
+struct header_question {
+    uint64_t code_hash;
+    char text[8192]; /* the options, a NUL, and the source's lines that may include a file */
+};
+
+struct header_answer {
+    uint32_t version; /* from 0, for each different content that this question has met */
+    uint32_t certain; /* no other file can have a part in the build */
+};
+
 struct pool {
     uint32_t magic, layout; /* the layout is this struct's size */
     struct pool_plan plan;
@@ -90,6 +101,10 @@ struct pool {
     _Alignas(8) _Atomic uint64_t limit;
 
     struct pool_watch watch;
+
+    _Atomic uint32_t asking; /* set by the program, and cleared by the writer with its answer */
+    struct header_question question;
+    struct header_answer answer;
 
     _Atomic uint32_t announced;
     uint16_t order[POOL_UNITS]; /* a ring */

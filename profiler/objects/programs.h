@@ -11,6 +11,8 @@ struct program {
     uint64_t source_hash;         /* of the text alone, or 0 */
     uint64_t code_hash;           /* of all that it is made from, specialization constants too */
     uint64_t options_hash;
+    bool may_include; /* its text has a word that could bring in a file */
+    bool uncertain;   /* files that the hashes do not cover may have had a part in its build */
 };
 
 /* These take the lock. */

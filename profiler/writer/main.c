@@ -71,6 +71,10 @@ static uint32_t serve(struct pool *pool, int id, size_t units, struct file *file
         bool ending = os_has_died(pool->program_life);
         if (!ending)
             watch_threads(&pool->watch, plan->notice.pid, schedule.due_ns);
+        if (pool->asking) {
+            pool->answer = look_at_headers(pool->question, plan->notice.pid);
+            pool->asking = false;
+        }
         bool last = pool->closed || os_shared_users(id) <= 1, busy = false;
         uint64_t began = now_ns();
         uint32_t stop = one_round(pool, units, file, &busy);

@@ -60,6 +60,10 @@ struct schedule {
 /* After a round, which found records if `busy` and was asked for if `rung`. Returns the rest. */
 uint64_t schedule_next(struct schedule *schedule, uint64_t began_ns, bool busy, bool rung);
 
+/* ---- headers.c: the files that a build includes ---- */
+
+struct header_answer look_at_headers(struct header_question question, uint32_t pid);
+
 /* ---- watch.c: the program's threads ---- */
 
 /* Names new threads. If a look is due, counts the time since the last for what each is doing. */

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "profiler/record/calls/calls.h"
+#include "profiler/record/calls/headers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,21 +52,23 @@ static size_t part_length(const char **texts, const size_t *lengths, cl_uint i)
 }
 
 /* The parts are joined, so that how the program cut its source up makes no difference. */
-static uint64_t take_source(cl_uint count, const char **texts, const size_t *lengths)
+static struct program take_source(cl_uint count, const char **texts, const size_t *lengths)
 {
+    struct program program = {.form = FORM_SOURCE};
     size_t length = 0;
     for (cl_uint i = 0; i < count; i++)
         length += part_length(texts, lengths, i);
     char *source = malloc(length + 1), *end = source;
     if (!source)
-        return 0;
+        return program;
     for (cl_uint i = 0; i < count; i++)
         end = mempcpy(end, texts[i], part_length(texts, lengths, i));
     for (char *nul = source; (nul = memchr(nul, 0, (size_t)(end - nul)));)
         *nul = ' ';
-    uint64_t hash = take_text(source, length);
+    program.code_hash = program.source_hash = take_text(source, length);
+    program.may_include = may_include(source, length);
     free(source);
-    return hash;
+    return program;
 }
 
 uint32_t program_entry(const struct program *program)
@@ -102,9 +105,8 @@ static cl_program CL_API_CALL wrap_clCreateProgramWithSource(cl_context context,
     struct host_call call;
     host_begin(&call, CALL_SETUP, "clCreateProgramWithSource");
     cl_program handle = beneath.clCreateProgramWithSource(context, count, texts, lengths, error);
-    uint64_t hash = handle ? take_source(count, texts, lengths) : 0;
     return made(&call, handle, context,
-                (struct program){FORM_SOURCE, .source_hash = hash, .code_hash = hash});
+                handle ? take_source(count, texts, lengths) : (struct program){0});
 }
 
 static cl_program CL_API_CALL wrap_clCreateProgramWithBinary(cl_context context, cl_uint count,
@@ -192,10 +194,24 @@ static void describe_build(struct host_call *call, cl_program handle, const stru
         return;
     call->fields[HOST_SUBJECT] = program_entry(program);
     call->fields[HOST_CONTEXT] = program->context;
+    if (program->uncertain)
+        return;
     if (devices || !handle ||
         !beneath.clGetProgramInfo(handle, CL_PROGRAM_DEVICES, sizeof all, all, &size))
         call->fields[HOST_HASH] =
             hash_in(program, hash_bytes(devices ? devices : all, size, call->fields[HOST_NAME]));
+}
+
+/* The first version of a source's files leaves its hash alone, as a capture of it has that hash. */
+static void cover_headers(struct program *program, struct header_answer files,
+                          struct embedded_headers embedded)
+{
+    uint64_t hash = program->source_hash;
+    uint64_t given = embedded.count ? hash_all(embedded.count, embedded.programs, 1) : 0;
+    hash = given ? hash_bytes(&given, sizeof given, hash) : hash;
+    program->code_hash =
+        files.version ? hash_bytes(&files.version, sizeof files.version, hash) : hash;
+    program->uncertain = !files.certain;
 }
 
 struct build {
@@ -205,14 +221,15 @@ struct build {
 
 /* The program is given its options at once, since the build's callback may make its kernels. */
 static void begin_build(struct build *build, const char *name, cl_program handle, cl_uint count,
-                        const cl_device_id *devices, const char *options, uint64_t headers)
+                        const cl_device_id *devices, const char *options,
+                        struct embedded_headers embedded)
 {
     collector_let_go(); /* rusticl's events keep their kernels, which forbid a rebuild */
     host_begin(&build->call, CALL_BUILD, name);
     struct program program = build->before = programs_get(handle);
     program.options_hash = take_options(options);
-    if (program.form == FORM_SOURCE && headers)
-        program.code_hash = hash_bytes(&headers, sizeof headers, program.source_hash);
+    if (program.source_hash)
+        cover_headers(&program, headers_of(handle, options, embedded), embedded);
     if (program.code_hash)
         remember(handle, &program);
     describe_build(&build->call, handle, &program, count, devices);
@@ -233,7 +250,8 @@ static cl_int CL_API_CALL wrap_clBuildProgram(cl_program handle, cl_uint count,
                                               build_callback *callback, void *data)
 {
     struct build build;
-    begin_build(&build, "clBuildProgram", handle, count, devices, options, 0);
+    begin_build(&build, "clBuildProgram", handle, count, devices, options,
+                (struct embedded_headers){0});
     return end_build(&build, handle,
                      beneath.clBuildProgram(handle, count, devices, options, callback, data));
 }
@@ -246,7 +264,7 @@ static cl_int CL_API_CALL wrap_clCompileProgram(cl_program handle, cl_uint count
 {
     struct build build;
     begin_build(&build, "clCompileProgram", handle, count, devices, options,
-                header_count ? hash_all(header_count, headers, 1) : 0);
+                (struct embedded_headers){header_count, headers, header_names});
     return end_build(&build, handle,
                      beneath.clCompileProgram(handle, count, devices, options, header_count,
                                               headers, header_names, callback, data));
@@ -263,6 +281,8 @@ static cl_program CL_API_CALL wrap_clLinkProgram(cl_context context, cl_uint cou
     struct program program = {FORM_LINKED, context_number(context),
                               .code_hash = hash_all(input_count, inputs, FORM_LINKED),
                               .options_hash = take_options(options)};
+    for (cl_uint i = 0; inputs && i < input_count; i++)
+        program.uncertain |= programs_get(inputs[i]).uncertain;
     describe_build(&call, NULL, &program, count, devices);
     cl_int own_status = CL_SUCCESS, *status = error ? error : &own_status;
     cl_program handle = beneath.clLinkProgram(context, count, devices, options, input_count, inputs,

@@ -114,6 +114,21 @@ uint64_t file_keep_up(void)
     return took;
 }
 
+struct header_answer file_ask_of_headers(const struct header_question *question)
+{
+    struct header_answer answer = {0};
+    if (!lock_take(&lock))
+        return answer;
+    if (current && !current->pool->asking) {
+        current->pool->question = *question;
+        current->pool->asking = true;
+        if (await_writer() && !current->pool->asking)
+            answer = current->pool->answer;
+    }
+    lock_drop(&lock);
+    return answer;
+}
+
 void file_mark_at_death(void)
 {
     if (!lock_take(&lock))

@@ -38,6 +38,9 @@ void file_flush(bool wait);
  */
 uint64_t file_keep_up(void);
 
+/* Waits for the writer's answer, which is zeros where there is none. */
+struct header_answer file_ask_of_headers(const struct header_question *question);
+
 /* Of the current or the last file, or NULL. */
 const char *file_path(void);
 
