@@ -83,6 +83,21 @@ test_only_captures_are_replaced_and_only_with_force() {
     equal "$(of got/bump .launch.global) $(<got/twice/notes)" "[64] mine"
 }
 
+test_force_leaves_the_users_files_in_a_capture() {
+    captures clone
+    local old
+    old=$(jq -r '.memory[0].before' got/bump/capture.json)
+    mkdir got/bump/tries
+    echo mine | tee got/bump/{faster.cl,my-source.cl,bump,memory/dump.bin,tries/1.cl} >/dev/null
+    echo '{}' >got/bump/counts.json
+    exits 0 oclap capture -fo got -- "$app" loop
+    equal "$(cat got/bump/{faster.cl,my-source.cl,bump,memory/dump.bin,tries/1.cl} | xargs)" \
+        "mine mine mine mine mine"
+    [[ ! -e got/bump/$old && ! -e got/bump/counts.json ]] || fail "the old capture's files stay"
+    equal "$(of got/bump .launch.global)" "[64]"
+    replays got/bump
+}
+
 test_mistakes_are_refused_before_the_program_runs() {
     local option
     for option in --launch={0,-1,x,1\,,1.5,} --kernel={,'a b',a@} --output={,no/such}; do

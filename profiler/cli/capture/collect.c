@@ -1,9 +1,8 @@
 #include "profiler/cli/capture/collect.h"
 
-#include "base/folder.h"
 #include "base/units.h"
+#include "profiler/cli/capture/replace.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,9 +97,9 @@ static void take(struct collection *c, const char *from, json_t *capture)
         first_time(c->taken, cli_format("%s@%s", kernel, slot));
         char *name = name_for(c, build, kernel, number);
         char *to = cli_format("%s/%s", c->how->output, name);
-        folder_remove(to);
-        if (rename(from, to) != 0)
-            cli_say("cannot write '%s': %s", to, strerror(errno));
+        int error = capture_replace(from, to);
+        if (error)
+            cli_say("cannot write '%s': %s", to, strerror(error));
         else
             json_object_set_nocheck(c->names, name, capture);
         free(to);
