@@ -23,6 +23,7 @@ typedef struct oclap_report_options {
     size_t size;
     const char *const *regions; /* "NAME=GLOB" each, as for --region, and then NULL */
     const char *frame_at;       /* as for --frame-at */
+    uint64_t from_ns, to_ns;    /* as for --from and --to, but times then count from `from_ns` */
 } oclap_report_options;
 
 typedef enum oclap_report_format {

@@ -23,13 +23,18 @@ oclap_report *oclap_report_open(const char *path, const oclap_report_options *gi
         return NULL;
     oclap_report_options known;
     const char *wrong = SIZED_READ(oclap_report_options, given, &known);
-    struct analysis_options options = {.regions = known.regions, .frame_at = known.frame_at};
+    struct analysis_options options = {
+        .regions = known.regions, .frame_at = known.frame_at, .from_zero = true};
+    options.read.from_ns = known.from_ns < INT64_MAX ? (int64_t)known.from_ns : INT64_MAX;
+    options.read.to_ns = known.to_ns < INT64_MAX ? (int64_t)known.to_ns : 0;
     while (known.regions && known.regions[options.region_count])
         options.region_count++;
 
     if (wrong)
         snprintf(report->error.text, sizeof report->error.text, "an oclap_report_options %s",
                  wrong);
+    else if (known.to_ns && known.to_ns <= known.from_ns)
+        strcpy(report->error.text, "to_ns must be later than from_ns");
     else if (!path)
         strcpy(report->error.text, "there is no recording to report: the path is NULL");
     else if ((report->analysis = analysis_load(path, &options, &report->error)))

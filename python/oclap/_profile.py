@@ -7,7 +7,7 @@ from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_uint64
 
 from . import _attach
 from ._libraries import RECORDER, Error, Options, c_path, load
-from ._report import Report
+from ._report import Report, _ReportOptions
 
 PATIENCE_SECONDS = 10
 
@@ -43,17 +43,28 @@ def _await_commands() -> None:
             ended, since = stats.count, time.monotonic()
 
 
+def _recorded_so_far_ns() -> int:
+    """Under `oclap run` the file began with the process. Its header has that moment."""
+    path = _recorder.oclap_prof_path()
+    if "OCLAP_RUN" not in os.environ or not path:
+        return 0
+    with open(path, "rb") as file:
+        return time.monotonic_ns() - int.from_bytes(file.read(24)[16:], "little")
+
+
 class Profile(Report):
     """Records during its `with` block, and is a Report afterwards. See `profile`."""
 
     def __init__(self, options: _ProfOptions) -> None:
         super().__init__()
         self._options = options
+        self._from_ns = 0
 
     def __enter__(self) -> Profile:
         _attach.confirm()
         if _recorder.oclap_prof_start(self._options):
             raise Error(_recorder.oclap_prof_error())
+        self._from_ns = _recorded_so_far_ns()
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -63,7 +74,7 @@ class Profile(Report):
         finally:
             # A recording that was cut short is still read, and its report has the warning.
             _recorder.oclap_prof_stop()
-        self._open(_recorder.oclap_prof_path())
+        self._open(_recorder.oclap_prof_path(), _ReportOptions(from_ns=self._from_ns))
 
 
 def profile(folder: str | os.PathLike[str] | None = None, *, stacks: bool = False,

@@ -12,7 +12,7 @@ import re
 import threading
 import weakref
 from collections.abc import Mapping
-from ctypes import POINTER, c_char_p, c_int, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_uint64, c_void_p
 from typing import Any
 
 from . import _libraries
@@ -24,7 +24,8 @@ TEXT_COLUMNS = {"name", "kind", "region", "state", "operation", "global_size", "
 
 
 class _ReportOptions(Options):
-    _fields_ = [("regions", POINTER(c_char_p)), ("frame_at", c_char_p)]
+    _fields_ = [("regions", POINTER(c_char_p)), ("frame_at", c_char_p), ("from_ns", c_uint64),
+                ("to_ns", c_uint64)]
 
 
 @functools.cache

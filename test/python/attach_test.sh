@@ -45,6 +45,27 @@ test_a_profile_needs_no_command() {
     OCLAP_ATTACH=shim profile_works libOpenCL.so.1
 }
 
+test_a_profile_under_oclap_run_has_only_its_block() {
+    cat >script.py <<END
+import time, oclap, bare
+device = bare.Device()
+for launches in 2, 3, 0, 5:
+    device.tick()
+    device.finish()
+    time.sleep(0.05)
+    with oclap.profile() as p, oclap.region("block"):
+        for _ in range(launches):
+            device.tick()
+    print(sum(row["count"] for row in p.json()["commands"]), len(p.rows()), p.html()[:2])
+time.sleep(0.05)
+with oclap.profile() as p:
+    pass
+print(len(p.rows()))
+END
+    equal "$(with_python oclap run -q -o r -- python3 script.py | xargs)" "2 2 <! 3 3 <! 0 0 <! 5 5 <! 0"
+    equal "$(oclap report --json r | jq '.commands[0].count')" 14
+}
+
 test_a_profile_needs_no_layers_under_either_name_of_the_loader() {
     lose_layers
     profile_works libOpenCL.so.1

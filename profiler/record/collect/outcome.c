@@ -149,12 +149,18 @@ static void write_cost(uint64_t now)
     stream_write(&out.stream, RECORD_COST, (uint64_t[]){now, cost_total()}, COST_FIELDS);
 }
 
-void outcome_write_cost_if_due(uint64_t now)
+void outcome_write_cost(uint64_t now)
 {
-    if (now > RELAXED(cost_written_ns) + COST_EVERY_NS && lock_take(&lock)) {
+    if (lock_take(&lock)) {
         write_cost(now);
         lock_drop(&lock);
     }
+}
+
+void outcome_write_cost_if_due(uint64_t now)
+{
+    if (now > RELAXED(cost_written_ns) + COST_EVERY_NS)
+        outcome_write_cost(now);
 }
 
 void outcome_write_end(const int64_t *held, size_t kinds)

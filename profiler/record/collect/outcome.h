@@ -29,6 +29,7 @@ uint64_t outcome_count(void);
 /* As on a queue without profiling, where only their status shows that commands have ended. */
 bool outcome_last_was_untimed(void);
 
+void outcome_write_cost(uint64_t now);
 void outcome_write_cost_if_due(uint64_t now);
 
 /* `held` has the references that the program holds to each kind of object, or is NULL. */

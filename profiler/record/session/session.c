@@ -402,6 +402,7 @@ static int wind_down(void)
         return 0;
     bool needed = is_needed();
     if (leaving || settings.under_run || users_with(WISH_FILE) || (needed && !settings.folder[0])) {
+        outcome_write_cost(now_ns()); /* so the file reaches to now, even after a silence */
         file_flush(true);
         return explain_stop();
     }
