@@ -180,7 +180,7 @@ static void account_for_time(struct scratch *scratch, struct analysis *a)
     }
     if (a->no_timeline || a->focus == TRACE_NONE || scratch->options->totals_only)
         return;
-    struct path_result path = trace_critical_path(scratch, &timeline, sweep.predecessors);
+    struct path_result path = trace_critical_path(scratch, &timeline, &sweep);
     a->path = path.path;
     a->host_path = path.host;
     a->critical = path.critical;

@@ -134,11 +134,26 @@ TEST(random_jobs_agree_with_sums_by_rank)
     }
 }
 
+TEST(waiting_for_a_device_that_another_rank_holds_is_not_launching)
+{
+    start();
+    be_rank(0, "here", 20 * MS);
+    next_process("here", 1);
+    compute(5 * MS);
+    KERNEL("step", 30 * MS, .latency = 16 * MS);
+    finish();
+    const struct analysis *a = analyse();
+    assert_int_equal(a->path.kernel_ns, 30 * MS);
+    assert_int_equal(a->path.latency_ns, 16 * MS);
+    assert_int_equal(a->path.other_processes_ns, LATENCY + 20 * MS - 5 * MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regions_have_their_least_mean_and_most),
         cmocka_unit_test(dead_and_missing_ranks_are_named_and_the_others_read),
+        cmocka_unit_test(waiting_for_a_device_that_another_rank_holds_is_not_launching),
         cmocka_unit_test(a_thousand_ranks_fit_on_a_page),
         cmocka_unit_test(random_jobs_agree_with_sums_by_rank),
     };

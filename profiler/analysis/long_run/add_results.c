@@ -90,12 +90,16 @@ static double add_times(struct totals *totals, const struct analysis *window)
     struct process_total *focus = &totals->processes[window->focus];
     struct critical_path *sum = &focus->path;
     const struct critical_path *part = &window->path;
-    *sum = (struct critical_path){
-        sum->total_ns + part->total_ns,       sum->kernel_ns + part->kernel_ns,
-        sum->transfer_ns + part->transfer_ns, sum->latency_ns + part->latency_ns,
-        sum->host_ns + part->host_ns,         sum->unknown_ns + part->unknown_ns,
-        sum->building_ns + part->building_ns, sum->auditing_ns + part->auditing_ns,
-        sum->commands + part->commands};
+    *sum = (struct critical_path){sum->total_ns + part->total_ns,
+                                  sum->kernel_ns + part->kernel_ns,
+                                  sum->transfer_ns + part->transfer_ns,
+                                  sum->latency_ns + part->latency_ns,
+                                  sum->host_ns + part->host_ns,
+                                  sum->unknown_ns + part->unknown_ns,
+                                  sum->building_ns + part->building_ns,
+                                  sum->auditing_ns + part->auditing_ns,
+                                  sum->other_processes_ns + part->other_processes_ns,
+                                  sum->commands + part->commands};
     totals->carry.focus = window->focus;
     totals->carry.path_from = focus->path_end;
     return busiest;

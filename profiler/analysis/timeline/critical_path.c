@@ -5,6 +5,7 @@
 #include "profiler/analysis/support/scratch.h"
 #include "profiler/analysis/tables/tally.h"
 #include "profiler/analysis/timeline/blind_spots.h"
+#include "profiler/analysis/timeline/idle.h"
 #include "profiler/analysis/timeline/timeline.h"
 #include "profiler/analysis/timeline/window.h"
 
@@ -13,7 +14,7 @@ struct walk {
     const struct timeline *timeline;
     const struct trace *trace;
     const struct graph *graph;
-    const uint32_t *predecessors;
+    const struct sweep_result *sweep;
     struct lane *pauses, *chores;
     struct lane blind; /* the pauses, and the unknown time of any of the process's devices */
     struct critical_path path;
@@ -51,6 +52,15 @@ static void rewind_latency(struct walk *walk, int64_t time)
     bool compiles = ns >= walk->compiling_ns && ns < walk->compiling_ns + MS;
     bool unseen = !compiles && hides_commands(walk->trace, walk->timeline->focus, ns);
     rewind_between(walk, time, unseen ? &walk->path.unknown_ns : &walk->path.latency_ns);
+}
+
+/* Through the wait of a command that was `ready`, while another process held the device. */
+static void rewind_kept_out(struct walk *walk, int64_t ready, int64_t until)
+{
+    rewind_latency(walk, most(ready, until));
+    int64_t before = walk->path.latency_ns;
+    rewind_between(walk, ready, &walk->path.latency_ns);
+    walk->path.other_processes_ns += walk->path.latency_ns - before;
 }
 
 /* Keeps what is known of the host's time from `time` until now. */
@@ -150,9 +160,13 @@ static bool waits_unseen(const struct walk *walk, uint32_t command)
 static uint32_t step_back(struct walk *walk, uint32_t at)
 {
     const struct trace_command *commands = walk->trace->commands.at;
-    uint32_t predecessor = walk->predecessors[at], gate = graph_gate(walk->graph, at);
+    uint32_t predecessor = walk->sweep->predecessors[at], gate = graph_gate(walk->graph, at);
     int64_t freed = predecessor == TRACE_NONE ? 0 : commands[predecessor].end;
     int64_t set = gate == TRACE_NONE ? 0 : walk->trace->user_events.at[gate].set;
+    if (walk->sweep->kept_out_until && walk->sweep->kept_out_until[at])
+        rewind_kept_out(walk,
+                        most(most(freed, least(set, commands[at].start)), issued(&commands[at])),
+                        walk->sweep->kept_out_until[at]);
     if (set > most(freed, issued(&commands[at])) && set <= commands[at].end) {
         rewind_latency(walk, set);
         if (walk->trace->user_events.at[gate].thread != TRACE_NONE)
@@ -216,7 +230,7 @@ static struct lane blind_lane(struct scratch *scratch, const struct timeline *ti
 }
 
 struct path_result trace_critical_path(struct scratch *scratch, const struct timeline *timeline,
-                                       const uint32_t *predecessors)
+                                       const struct sweep_result *sweep)
 {
     const struct trace *trace = timeline->trace;
     const struct trace_process *process = &trace->processes.at[timeline->focus];
@@ -231,7 +245,7 @@ struct path_result trace_critical_path(struct scratch *scratch, const struct tim
         timeline,
         trace,
         timeline->graph,
-        predecessors,
+        sweep,
         .pauses = &timeline->lanes->pauses[timeline->focus],
         .chores = &timeline->lanes->chores[timeline->focus],
         .blind = blind_lane(scratch, timeline),

@@ -6,11 +6,13 @@
 
 struct timeline;
 struct scratch;
+struct sweep_result;
 
 /* The parts add up to `total_ns`. */
 struct critical_path {
     int64_t total_ns, kernel_ns, transfer_ns, latency_ns, host_ns, unknown_ns;
     int64_t building_ns, auditing_ns; /* parts of `host_ns` */
+    int64_t other_processes_ns;       /* a part of `latency_ns`: they held the device */
     uint64_t commands;
 };
 
@@ -30,8 +32,7 @@ struct path_result {
     int64_t *site_ns; /* for each site, its running time on the path */
 };
 
-/* `predecessors` are the sweep's. */
 struct path_result trace_critical_path(struct scratch *scratch, const struct timeline *timeline,
-                                       const uint32_t *predecessors);
+                                       const struct sweep_result *sweep);
 
 #endif

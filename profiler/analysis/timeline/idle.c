@@ -221,9 +221,12 @@ static void pass(struct sweep *sweep, uint32_t index)
         rivals = cover_for(&sweep->used, site);
     if (rivals->end <= command->start ||
         command->start - most(let_go, command->queued) >= CROWDED) {
-        if (rivals->end > freed && rivals->last != TRACE_NONE &&
-            process_of(trace, site_of(trace, rivals->last)) == process_of(trace, site))
-            result->predecessors[index] = rivals->last;
+        if (rivals->end > freed && rivals->last != TRACE_NONE) {
+            if (process_of(trace, site_of(trace, rivals->last)) == process_of(trace, site))
+                result->predecessors[index] = rivals->last;
+            else
+                result->kept_out_until[index] = least(rivals->end, command->start);
+        }
         let_go = most(let_go, rivals->end);
     }
 
@@ -356,6 +359,8 @@ static void sweep_all(struct scratch *scratch, const struct timeline *timeline,
     result->predecessors = NEW(scratch, FOR_STEP, uint32_t, trace->commands.count);
     memcpy(result->predecessors, timeline->graph->predecessors,
            trace->commands.count * sizeof(uint32_t));
+    if (trace->processes.count > 1)
+        result->kept_out_until = NEW(scratch, FOR_STEP, int64_t, trace->commands.count);
     const struct sweep fresh = {scratch,
                                 timeline,
                                 trace,

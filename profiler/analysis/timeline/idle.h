@@ -46,6 +46,9 @@ struct sweep_result {
     /* For each command, the graph's predecessor, or the command that left the device no room for
      * it. It lasts for the step. */
     uint32_t *predecessors;
+    /* Likewise, until when another process's command left it no room, or 0. NULL for one process.
+     */
+    int64_t *kept_out_until;
 };
 
 struct sweep_result sweep_devices(struct scratch *scratch, const struct timeline *timeline);

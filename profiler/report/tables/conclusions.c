@@ -93,15 +93,16 @@ static bool steady_state(const struct analysis *a, struct row_sink *sink)
 }
 TABLE(steady_state, NULL, STEADY_STATE_COLUMNS);
 
-#define CRITICAL_PATH_COLUMNS(X)                                        \
-    X("total_ns", NULL, TIME, IN_JSON, integer(a->path.total_ns))       \
-    X("kernel_ns", NULL, TIME, IN_JSON, integer(a->path.kernel_ns))     \
-    X("transfer_ns", NULL, TIME, IN_JSON, integer(a->path.transfer_ns)) \
-    X("latency_ns", NULL, TIME, IN_JSON, integer(a->path.latency_ns))   \
-    X("host_ns", NULL, TIME, IN_JSON, integer(a->path.host_ns))         \
-    X("unknown_ns", NULL, TIME, IN_JSON, integer(a->path.unknown_ns))   \
-    X("building_ns", NULL, TIME, IN_JSON, integer(a->path.building_ns)) \
-    X("auditing_ns", NULL, TIME, IN_JSON, integer(a->path.auditing_ns)) \
+#define CRITICAL_PATH_COLUMNS(X)                                                      \
+    X("total_ns", NULL, TIME, IN_JSON, integer(a->path.total_ns))                     \
+    X("kernel_ns", NULL, TIME, IN_JSON, integer(a->path.kernel_ns))                   \
+    X("transfer_ns", NULL, TIME, IN_JSON, integer(a->path.transfer_ns))               \
+    X("latency_ns", NULL, TIME, IN_JSON, integer(a->path.latency_ns))                 \
+    X("host_ns", NULL, TIME, IN_JSON, integer(a->path.host_ns))                       \
+    X("unknown_ns", NULL, TIME, IN_JSON, integer(a->path.unknown_ns))                 \
+    X("building_ns", NULL, TIME, IN_JSON, integer(a->path.building_ns))               \
+    X("auditing_ns", NULL, TIME, IN_JSON, integer(a->path.auditing_ns))               \
+    X("other_processes_ns", NULL, TIME, IN_JSON, integer(a->path.other_processes_ns)) \
     X("commands", NULL, COUNT, IN_JSON, amount(a->path.commands))
 
 static bool critical_path(const struct analysis *a, struct row_sink *sink)

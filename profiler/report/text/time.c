@@ -141,8 +141,10 @@ void put_critical_path(struct page *page)
              show_count(path->commands).text, plural(path->commands));
     put_heading(page, title, 0);
     put_critical_parts(page, (double)path->total_ns);
-    put_part(page, DIM, "", "launching, and waking the host", (double)path->latency_ns,
+    put_part(page, DIM, "device: ", "held by other processes", (double)path->other_processes_ns,
              (double)path->total_ns);
+    put_part(page, DIM, "", "launching, and waking the host",
+             (double)(path->latency_ns - path->other_processes_ns), (double)path->total_ns);
     put_part(page, DIM, "", "unknown: no times were recorded", (double)path->unknown_ns,
              (double)path->total_ns);
     put_part(page, DIM, "host: ", "building programs", (double)path->building_ns,
