@@ -120,7 +120,7 @@ enum trace_signal_type {
 };
 
 /* The recorder does not look into a thread's shorter absences from OpenCL. */
-enum { LONG_ABSENCE_NS = 250000 };
+enum { LONG_ABSENCE_NS = 100000 };
 
 enum trace_thread_state {
     THREAD_RUNNING,

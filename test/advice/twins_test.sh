@@ -28,6 +28,15 @@ test_starved_device() {
     equal "$(jq -r .source.function finding)" prepare
 }
 
+test_short_sleeps_starve_no_device() {
+    skip_if_sanitized
+    use_fake
+    for option in --quiet --stacks; do
+        FAKE_SCRIPT='*=300000' oclap run -qf $option -o r -- "$build/test/wrap/steps_app" naps=2000
+        equal "$(oclap report --json r | jq '.findings[] | select(.id == "starved-device")')" ""
+    done
+}
+
 test_repeated_upload() {
     twins repeated-upload '*=1000000' --audit --stacks
     equal "$(jq -r .remedy finding)" "Upload it only when it changes."

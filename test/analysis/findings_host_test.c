@@ -88,6 +88,22 @@ TEST(work_beside_an_estimated_sleep_is_called_an_estimate)
     }
 }
 
+/* 39 gaps of 3 ms get 23 looks, and the work stands for two of them. */
+TEST(work_that_rests_on_a_few_looks_is_no_finding)
+{
+    for (int estimated = 0; estimated < 2; estimated++) {
+        start();
+        for (int i = 0; i < FRAMES; i++) {
+            KERNEL("a", MS, .global = 64 * (i + 1));
+            READ(10 * US);
+            spend(THREAD_RUNNING, 250 * US);
+            doze(2750 * US, estimated ? 3 * MS : 0);
+        }
+        analyse();
+        assert_int_equal(finding("starved-device") != NULL, !estimated);
+    }
+}
+
 TEST(a_host_that_sleeps_or_is_stopped_does_not_compute)
 {
     for (enum trace_thread_state state = THREAD_SLEEPING; state <= THREAD_STOPPED; state++) {
@@ -227,6 +243,7 @@ int main(void)
         cmocka_unit_test(the_recorders_collecting_is_not_the_hosts_work),
         cmocka_unit_test(gaps_that_the_writer_missed_are_like_the_later_ones),
         cmocka_unit_test(work_beside_an_estimated_sleep_is_called_an_estimate),
+        cmocka_unit_test(work_that_rests_on_a_few_looks_is_no_finding),
         cmocka_unit_test(a_host_that_sleeps_or_is_stopped_does_not_compute),
         cmocka_unit_test(a_host_that_is_descheduled_now_and_then_is_not_starving_the_device),
         cmocka_unit_test(devices_that_starve_together_count_once),

@@ -61,6 +61,12 @@ static void take(const char *step)
         clSVMFree(rig.context, block);
     } else if (is(step, "sleep")) {
         sleep_ms(number);
+    } else if (is(step, "naps")) {
+        for (long i = 0; i < number; i++, launches++) {
+            launch(rig.queue, rig.bump, 1);
+            OK(clFinish(rig.queue));
+            usleep(100);
+        }
     } else if (is(step, "kill")) {
         raise(SIGKILL);
     } else if (is(step, "abort")) {

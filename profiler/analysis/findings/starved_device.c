@@ -5,8 +5,11 @@
 
 #include <math.h>
 
-/* Shorter gaps are the ordinary cost of enqueueing. */
-#define STARVING (100 * US)
+/* Shorter gaps are the ordinary cost of enqueueing, and nothing tells whether they are sleep. */
+#define STARVING LONG_ABSENCE_NS
+
+/* A few looks find even a sleeping thread awake. Work with a larger error may be only those. */
+#define LARGEST_DOUBT 0.75
 
 /* The gaps on one device between the same two kinds of command. */
 struct starvation {
@@ -120,11 +123,15 @@ static const char *say_functions(const struct review *review, const bool *chosen
  * Where gaps hold both work and estimated sleep, the work is a share of the writer's looks. That is
  * binomial, and this gives two standard errors.
  */
-static const char *say_doubt(const struct review *review, double working_ns, double off_ns)
+static double doubt_of(const struct review *review, double working_ns, double off_ns)
 {
     double looks = (working_ns + off_ns) / (double)(POOL_ROUND_MS * MS);
-    double error = 2 * sqrt(off_ns / working_ns / looks);
-    return review->host->estimated && error > 0.1
+    return review->host->estimated ? 2 * sqrt(off_ns / working_ns / looks) : 0;
+}
+
+static const char *say_doubt(const struct review *review, double error)
+{
+    return error > 0.1
                ? say(review->scratch,
                      " The host also sleeps there, so these times are estimates, within %.0f%%; "
                      "--stacks measures them.",
@@ -195,6 +202,9 @@ static void advise(const struct review *review, const struct starvation *all,
         add_time(&total, move.ns);
         add_time(&off, review->host->off_ns[index]);
     }
+    double doubt = doubt_of(review, (double)total, (double)off);
+    if (doubt > LARGEST_DOUBT)
+        return;
     sort(moves, overlap.moved_count, sizeof *moves, by_time);
     sort(cuts, removal.moved_count, sizeof *cuts, by_time);
     int64_t hidden = predict(review, &overlap, 0), removed = predict(review, &removal, 0);
@@ -219,7 +229,7 @@ static void advise(const struct review *review, const struct starvation *all,
             total > worst->total_ns ? say(scratch, " Other such gaps add %s.",
                                           show_time((double)(total - worst->total_ns)).text)
                                     : "",
-            say_doubt(review, (double)total, (double)off));
+            say_doubt(review, doubt));
     const char *remedy =
         overlaps
             ? "Where that work does not need the result before it, do it while the device runs: "
