@@ -3,6 +3,9 @@
 # shellcheck source=test/tap.sh
 . "$(dirname "$0")/../tap.sh"
 
+# The program leaves its objects to the end of the process.
+export LSAN_OPTIONS=${LSAN_OPTIONS-}:detect_leaks=0
+
 # builds WAY VALUE... prints the launches of each row, and how many builds are said to repeat.
 builds() {
     oclap run -q -f -o r -- "$build/test/advice/headers_app" "$@" >out
@@ -12,21 +15,18 @@ builds() {
 }
 
 test_a_rewritten_header_makes_another_program() {
-    skip_if_sanitized
     for way in build link embedded; do
         equal "$way $(builds $way 1 2 3)" "$way [[1,1,1],0]"
     done
 }
 
 test_a_header_with_an_earlier_content_makes_a_repeat() {
-    skip_if_sanitized
     equal "$(builds build 1 2 1 1)" "[[1,3],2]"
     equal "$(builds link 1 2 1 1)" "[[1,3],4]"
     equal "$(builds embedded 1 2 1 1)" "[[1,3],4]"
 }
 
 test_a_header_that_a_macro_names_is_no_ground_for_a_finding() {
-    skip_if_sanitized
     equal "$(builds computed 1 2 3 | jq '.[1]')" 0
 }
 
