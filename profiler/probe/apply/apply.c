@@ -45,6 +45,9 @@ struct twin_kernel {
 struct twins {
     atomic_bool busy;
     struct twin_kernel *first;
+    cl_command_queue queue; /* of its last launch, when `queue_releases` was `as_of` */
+    cl_device_id device;
+    uint64_t as_of;
 };
 
 /* A function's state: the forms of its name. */
@@ -60,6 +63,7 @@ struct tally *tally = &unread_tally;
 static struct tuned tuned;
 static struct twin_program *twin_programs;
 static atomic_bool arguments_unseen;
+static _Atomic uint64_t queue_releases; /* after one, a handle may name another queue */
 
 static void attach_tally(void)
 {
@@ -208,7 +212,25 @@ static cl_int CL_API_CALL on_clReleaseKernel(cl_kernel kernel)
     return release_orphans(core.clReleaseKernel(kernel));
 }
 
+static cl_int CL_API_CALL on_clReleaseCommandQueue(cl_command_queue queue)
+{
+    queue_releases++;
+    return core.clReleaseCommandQueue(queue);
+}
+
 /* ---- Launching ---- */
+
+/* NULL for what is no queue. */
+static cl_device_id device_of(cl_command_queue queue, struct twins *twins)
+{
+    uint64_t now = queue_releases;
+    if (twins->queue != queue || twins->as_of != now || !twins->device) {
+        twins->queue = queue, twins->as_of = now, twins->device = NULL;
+        driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof twins->device, &twins->device,
+                                     NULL);
+    }
+    return twins->device;
+}
 
 static bool copy_arguments(struct twin_kernel *twin, const struct kernel *kernel)
 {
@@ -295,14 +317,12 @@ static enum outcome_of_launch try_form(const struct form *form, const struct lau
         return REFUSED_SIZE;
     if (kernel->has_exec_info || kernel->dropped_pointer || arguments_unseen)
         return REFUSED_MEMORY;
-    cl_device_id device;
-    if (driver.clGetCommandQueueInfo(launch->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL))
-        return REFUSED_DEVICE;
     struct twins *twins = twins_of(kernel);
     if (atomic_exchange(&twins->busy, true))
         return REFUSED_BUSY;
-    struct twin_kernel *twin = twin_kernel(kernel, form, device);
-    enum outcome_of_launch outcome = prepare(twin, kernel);
+    cl_device_id device = device_of(launch->queue, twins);
+    struct twin_kernel *twin = device ? twin_kernel(kernel, form, device) : NULL;
+    enum outcome_of_launch outcome = twin ? prepare(twin, kernel) : REFUSED_DEVICE;
     if (outcome == LAUNCH_TUNED && enqueue_twin(twin, launch, sizes) != CL_SUCCESS)
         outcome = REFUSED_FAILED;
     atomic_store_explicit(&twins->busy, false, memory_order_release);
@@ -362,6 +382,7 @@ static void above(cl_icd_dispatch *stand_ins)
 {
     STAND_IN(clReleaseProgram);
     STAND_IN(clReleaseKernel);
+    STAND_IN(clReleaseCommandQueue);
     stand_ins->clGetProgramInfo = origin_clGetProgramInfo;
     if (tally->hashes_reads)
         survey_stand_ins(stand_ins);
