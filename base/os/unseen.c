@@ -186,6 +186,7 @@ IN_CHILD static int try_calls(void *unused)
 {
     (void)unused;
     int answer[4];
+    syscall(SYS_getpid);
     syscall(SYS_uname, NULL);
     syscall(SYS_madvise, NULL, 0L, MADV_DONTFORK);
     syscall(SYS_prctl, PR_GET_CHILD_SUBREAPER, answer);

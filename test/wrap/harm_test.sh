@@ -91,7 +91,7 @@ test_a_wrapper_s_filter_that_kills_for_a_child_costs_only_the_recording() {
     "$confined" exec true || skip "no seccomp here"
     ulimit -c "$(ulimit -Hc)"
     local how
-    for how in exec-{no-clone,no-wait,no-uname,threads-only}; do
+    for how in exec-{no-clone,no-wait,no-uname,no-getpid,threads-only}; do
         "$confined" "$how" "$steps" launch=5 >bare
         wrap 0 -- "$confined" "$how" "$steps" launch=5
         equal "$how $(<out) $(warnings)" "$how $(<bare) process-missing"

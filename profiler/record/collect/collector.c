@@ -10,6 +10,7 @@
  * program can have forbidden threads, and sleeps while there are no commands.
  */
 #include "profiler/record/collect/collector.h"
+#include "base/os/confinement.h"
 #include "base/os/thread_local.h"
 
 #include "base/os/clock.h"
@@ -259,7 +260,9 @@ static void count_main_thread(bool is_caller)
 
 __attribute__((constructor)) static void prepare(void)
 {
-    count_main_thread(os_is_main_thread());
+    /* No filter has been tried yet, and one may kill for getpid. */
+    count_main_thread(os_confinement() ? os_thread_id() == (uint32_t)os_pid_from_file()
+                                       : os_is_main_thread());
 }
 
 /* ---- The program's threads ---- */
