@@ -181,10 +181,17 @@ int os_start_unseen(const char *path, char *const arguments[])
     return error;
 }
 
-/* What beginning a recording takes. The calls change nothing. */
-IN_CHILD static int try_calls(void *unused)
+/* What beginning a recording takes, and sampling. The calls change nothing. */
+IN_CHILD static int try_calls(void *samples)
 {
-    (void)unused;
+    static const long for_samples[] = {
+#ifdef SYS_clock_gettime /* 32-bit musl has other names */
+        SYS_clock_gettime,     SYS_timer_settime,
+#endif
+        SYS_timer_create,      SYS_timer_delete,    SYS_getrusage,
+        SYS_sched_getaffinity, SYS_process_vm_readv};
+    for (size_t i = 0; *(bool *)samples && i < sizeof for_samples / sizeof *for_samples; i++)
+        syscall(for_samples[i], -1L, 0L, 0L, 0L, 0L, -1L);
     int answer[4];
     syscall(SYS_getpid);
     syscall(SYS_uname, NULL);
@@ -222,7 +229,7 @@ static int start_copy(bool may_have_children)
  * The child is a copy, since before Linux 5.16 SIGSYS also kills all that share its victim's
  * memory. Even waiting for it may be forbidden, so it answers through a page.
  */
-bool os_helper_is_forbidden(bool may_have_children)
+bool os_helper_is_forbidden(bool may_have_children, bool samples)
 {
     struct trial {
         volatile enum { NOTHING, MAY_WAIT, MAY_ALL } proven;
@@ -237,7 +244,7 @@ bool os_helper_is_forbidden(bool may_have_children)
         syscall(SYS_prlimit64, 0, RLIMIT_CORE, (uint64_t[]){1, 1}, NULL);
         syscall(SYS_wait4, -1, NULL, WNOHANG, NULL);
         trial->proven = MAY_WAIT;
-        if (in_child(try_calls, NULL, trial->stack + STACK_BYTES) != EPERM)
+        if (in_child(try_calls, &samples, trial->stack + STACK_BYTES) != EPERM)
             trial->proven = MAY_ALL;
         syscall(SYS_exit_group, 0);
     }

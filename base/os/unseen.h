@@ -14,9 +14,10 @@ int os_start_unseen(const char *path, char *const arguments[]);
 
 /*
  * Tells whether a seccomp filter would kill this process for starting such a program, or for
- * sharing memory with it. A child tries, and dies in our place. Unless the filter is known to allow
- * children, that needs a safe way to start one, and the answer is true where there is none.
+ * sharing memory with it, or if it `samples` its threads, for that. A child tries, and dies in our
+ * place. Unless the filter is known to allow children, that needs a safe way to start one, and the
+ * answer is true where there is none.
  */
-bool os_helper_is_forbidden(bool may_have_children);
+bool os_helper_is_forbidden(bool may_have_children, bool samples);
 
 #endif

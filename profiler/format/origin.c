@@ -49,8 +49,9 @@ static const struct reason {
     {STOP_SECOND_LIBRARY, EBUSY,
      "it works through two OpenCL libraries, and only the first is seen"},
     {STOP_CONFINED, EPERM,
-     "its seccomp filter might kill it for starting the writer; install the filter after the first "
-     "OpenCL call, or before `oclap run` and with children and System V shared memory allowed"},
+     "its seccomp filter might kill it for recording; install the filter after the first "
+     "OpenCL call, or before `oclap run` and with children, System V shared memory and, for "
+     "--stacks, timers allowed"},
     {STOP_OWN_ENVIRONMENT, ENOENT,
      "it was started with an environment of its own; pass it LD_PRELOAD, OPENCL_LAYERS and the "
      "variables that start with OCLAP_"},

@@ -4,7 +4,7 @@
  * root, memory, user-first, filter-first or reaper.
  *
  * confined_app exec COMMAND... runs a command under a filter like a container's. That of
- * exec-unshared forbids shared memory too; exec-no-clone, -wait, -uname and -getpid, those
+ * exec-unshared forbids shared memory too; exec-no-clone, -wait, -uname, -getpid and -timer, those
  * calls; and exec-threads-only, other children than threads, as a browser's sandbox does.
  */
 #include "test/wrap/filter.h"
@@ -91,6 +91,8 @@ int main(int argc, char **argv)
         forbid(SYS_uname, SYS_uname);
     if (strcmp(how, "exec-no-getpid") == 0)
         forbid(SYS_getpid, SYS_getpid);
+    if (strcmp(how, "exec-no-timer") == 0)
+        forbid(SYS_timer_create, SYS_timer_settime);
     if (strcmp(how, "exec-threads-only") == 0)
         allow_only_threads();
     if (strncmp(how, "exec", 4) == 0) {

@@ -96,6 +96,8 @@ test_a_wrapper_s_filter_that_kills_for_a_child_costs_only_the_recording() {
         wrap 0 -- "$confined" "$how" "$steps" launch=5
         equal "$how $(<out) $(warnings)" "$how $(<bare) process-missing"
     done
+    wrap 0 --stacks -- "$confined" exec-no-timer "$steps" launch=5
+    equal "$(<out) $(warnings)" "$(<bare) process-missing"
     [[ $(ls) != *core* ]]
 }
 

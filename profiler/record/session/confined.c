@@ -31,20 +31,21 @@ static bool has_own_filter(unsigned now, bool under_run)
 }
 
 /* Trying copies the process, so it is done once for the same filters. */
-static bool forbids_the_writer(unsigned now)
+static bool forbids_recording(unsigned now, bool samples)
 {
     static unsigned tried;
-    static bool forbidden;
-    if (tried != now)
-        forbidden = os_helper_is_forbidden(os_may_have_children(now));
-    tried = now;
+    static bool forbidden, tried_samples;
+    if (tried != now || tried_samples != samples)
+        forbidden = os_helper_is_forbidden(os_may_have_children(now), samples);
+    tried = now, tried_samples = samples;
     return forbidden;
 }
 
 bool confined_declines(const struct settings *settings)
 {
     unsigned now = os_confinement();
-    if (!now || !(has_own_filter(now, settings->under_run) || forbids_the_writer(now)))
+    if (!now ||
+        !(has_own_filter(now, settings->under_run) || forbids_recording(now, settings->stacks)))
         return false;
     if (settings->under_run) {
         struct stop_notice notice = {.run = settings->run, .pid = (uint32_t)os_pid_from_file()};
