@@ -59,7 +59,8 @@ uint32_t add_program(struct reader *reader, const uint64_t *f)
     if (index_of(&reader->whole->programs, id) == TRACE_NONE) {
         PUSH(trace->programs,
              {id, f[PROGRAM_CODE], f[PROGRAM_OPTIONS],
-              .form = f[PROGRAM_FORM] < FORM_COUNT ? f[PROGRAM_FORM] : FORM_UNKNOWN});
+              .form = f[PROGRAM_FORM] < FORM_COUNT ? f[PROGRAM_FORM] : FORM_UNKNOWN,
+              .source_hash = f[PROGRAM_SOURCE]});
         set_index(reader, &reader->whole->programs, id, trace->programs.count - 1);
     }
     if (trace->out_of_memory)

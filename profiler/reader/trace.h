@@ -126,6 +126,7 @@ struct trace_program {
     const char *source, *options; /* NULL without --sources; the source also where it has none */
     uint32_t builds, failures;    /* calls that built it, and how many of those failed */
     int64_t build_ns, fetch_ns;   /* in those calls, and in asking for its binaries */
+    uint64_t source_hash;         /* of the source alone, whatever its headers held; or 0 */
 };
 
 /* Kernels of one name in one program are one entry, however many handles they had. */

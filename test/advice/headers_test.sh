@@ -30,4 +30,21 @@ test_a_header_that_a_macro_names_is_no_ground_for_a_finding() {
     equal "$(builds computed 1 2 3 | jq '.[1]')" 0
 }
 
+# explained RECORDING prints how many explanations its page has.
+explained() {
+    exits 0 oclap report --html page --explanations kernels.json "$1"
+    grep -o '"kernel":"put"' page | wc -l
+}
+
+test_an_explanation_is_left_out_where_it_could_be_of_either_version() {
+    local app=$build/test/advice/headers_app
+    oclap capture -q -o captures -- "$app" build 2 >out
+    oclap explain --json --count captures >kernels.json || true # it may have no simulator
+    oclap run -q -o one -- "$app" build 2 2 >out
+    equal "$(explained one)" 1
+    oclap run -q -o two -- "$app" build 1 2 >out
+    equal "$(explained two)" 0
+    contains "$(<err)" 'put is left out'
+}
+
 run_tests
