@@ -6,6 +6,7 @@
 #define CAPTURE_VERSION 1
 #define CAPTURE_FILE "capture.json"
 #define CAPTURE_COUNTS_FILE "counts.json"
+#define CAPTURE_MACROS_FILE "macros.json"
 
 /* Takes hash_bytes(bytes, size, 0), as an unsigned long long. */
 #define CAPTURE_CONTENT_FILE "memory/%016llx.bin"

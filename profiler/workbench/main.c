@@ -12,6 +12,7 @@ static const struct {
     {"replay", replay_main},
     {"tune", tune_main},
     {"explain", explain_main},
+    {"macros", macros_main},
 };
 
 int main(int argc, char **argv)

@@ -14,6 +14,7 @@
 int replay_main(void);
 int tune_main(void);
 int explain_main(void);
+int macros_main(void); /* its words are captures, whose devices it asks; it prints nothing */
 
 /* Takes the words from COMMAND on, which must last. */
 void settings_take(char **line);

@@ -1,8 +1,10 @@
 """Writes captures by hand, as docs/captures.md describes them, and prints TAP."""
 import array
 import ctypes
+import glob
 import json
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -98,6 +100,17 @@ class Skip(Exception):
 def need_simulator():
     if not os.path.exists(SIMULATOR):
         raise Skip("oclap was built without Oclgrind")
+
+
+def without_simulator():
+    """A copy of the build, in the current folder."""
+    if not os.path.exists("plain"):
+        os.makedirs("plain/lib/oclap")
+        shutil.copytree(BUILD + "/bin", "plain/bin")
+        shutil.copy(BUILD + "/lib/oclap/oclap-workbench", "plain/lib/oclap")
+        for library in glob.glob(BUILD + "/lib/*.so*"):
+            os.symlink(library, "plain/lib/" + os.path.basename(library))
+    return os.path.abspath("plain")
 
 
 def run_tests(tests):

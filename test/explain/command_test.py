@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 
-from captures import BUILD, Buffer, ints, need_simulator, run_tests, write
+from captures import BUILD, Buffer, ints, need_simulator, run_tests, without_simulator, write
 
 SAMPLE = os.path.abspath(os.path.dirname(__file__) + "/../replay/captures/1")
 FOLDER = tempfile.mkdtemp()
@@ -93,16 +93,6 @@ def limits_from_a_busy_device_are_not_kept():
     assert quiet["slowed"] is None and abs(busy_again["slowed"] - 0.5) < 0.01, busy_again
 
 
-def without_simulator():
-    if not os.path.exists("plain"):
-        os.makedirs("plain/lib/oclap")
-        shutil.copytree(BUILD + "/bin", "plain/bin")
-        shutil.copy(BUILD + "/lib/oclap/oclap-workbench", "plain/lib/oclap")
-        for library in glob.glob(BUILD + "/lib/*.so*"):
-            os.symlink(library, "plain/lib/" + os.path.basename(library))
-    return FOLDER + "/plain"
-
-
 def the_rest_comes_without_the_simulator():
     explain("--count", capture("alone"), status=1, build=without_simulator())
     write("alone/again", COPY, [N], [4], [Buffer(N), Buffer(N)])
@@ -127,6 +117,24 @@ def stored_counts_travel_until_the_source_changes():
     with open("moved/source.cl", "a") as file:
         file.write("\n")
     assert explain("--json", "moved", build=without_simulator())["flops"] is None
+
+
+def the_device_is_asked_only_for_macros_that_could_be_its_own():
+    """The fake driver runs no kernel, so it cannot answer."""
+    capture("asked")
+    for number, (asked, options, head) in enumerate([
+        (True, "", "#ifdef cl_khr_fp16\ntypedef half real;\n#endif"),
+        (True, "-DA=B", "#if 0\n#elif A > 1\n#define C\n#endif"),
+        (True, "", "#if 0\n#define __NV\n#endif\n#ifdef __NV\n#define C\n#endif"),
+        (False, "-D A=2 -UB", "#define F(x) x\n#if F(A) > 1 /* C */ || B\n#define C\n#endif"),
+        (False, "", "#ifndef _A_H\n#define _A_H\n#define A 1\n#if A\n#define C\n#endif\n#endif"),
+        (False, "", "#if defined(cl_khr_fp64)\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                    "#elif defined(cl_amd_fp64)\n#pragma OPENCL EXTENSION all : disable\n#endif"),
+    ]):
+        got = explain("--json", write(f"asked/{number}", f"{head}\n{COPY}", [N], [256],
+                                      [Buffer(N), Buffer(N)], options=options),
+                      build=without_simulator())
+        assert ("did not tell the macros" in got["missing"][0]) == asked, (head, got)
 
 
 def counts_of_version_1_are_read():
@@ -174,6 +182,7 @@ run_tests({test.__name__: test for test in (
     limits_from_a_busy_device_are_not_kept,
     the_rest_comes_without_the_simulator, the_rest_comes_for_a_kernel_that_cannot_be_simulated,
     stored_counts_travel_until_the_source_changes, counts_come_for_a_launch_that_faults,
+    the_device_is_asked_only_for_macros_that_could_be_its_own,
     counts_of_version_1_are_read, launch_that_never_ends_is_stopped,
     page_has_every_kernel_and_keeps_source_as_text,
     bad_input_is_named)})

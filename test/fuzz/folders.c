@@ -5,6 +5,7 @@
  */
 #include "profiler/format/capture.h"
 #include "profiler/format/tuned.h"
+#include "profiler/workbench/conditionals.h"
 #include "profiler/workbench/explain/findings.h"
 #include "profiler/workbench/tune/words.h"
 
@@ -41,6 +42,7 @@ static void splice(const struct capture_unit *unit, bool strict)
     char *words = text && strict ? text_with_options(text, "-D A=1") : NULL;
     if (words)
         sink = text_is_opaque(words, "every_kind") + text_mixes_reals(words, "every_kind", "i");
+    json_decref(conditionals_names(unit));
     free(words);
     free(text);
 }

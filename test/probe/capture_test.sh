@@ -89,11 +89,12 @@ test_force_leaves_the_users_files_in_a_capture() {
     old=$(jq -r '.memory[0].before' got/bump/capture.json)
     mkdir got/bump/tries
     echo mine | tee got/bump/{faster.cl,my-source.cl,bump,memory/dump.bin,tries/1.cl} >/dev/null
-    echo '{}' >got/bump/counts.json
+    echo '{}' | tee got/bump/macros.json >got/bump/counts.json
     exits 0 oclap capture -fo got -- "$app" loop
     equal "$(cat got/bump/{faster.cl,my-source.cl,bump,memory/dump.bin,tries/1.cl} | xargs)" \
         "mine mine mine mine mine"
-    [[ ! -e got/bump/$old && ! -e got/bump/counts.json ]] || fail "the old capture's files stay"
+    [[ ! -e got/bump/$old && ! -e got/bump/counts.json && ! -e got/bump/macros.json ]] ||
+        fail "the old capture's files stay"
     equal "$(of got/bump .launch.global)" "[64]"
     replays got/bump
 }

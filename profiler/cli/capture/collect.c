@@ -2,11 +2,14 @@
 
 #include "base/units.h"
 #include "profiler/cli/capture/replace.h"
+#include "profiler/cli/workbench.h"
 
 #include <fnmatch.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 enum { MOST_NAMES_SHOWN = 12 };
 
@@ -263,6 +266,28 @@ static void show_gaps(struct collection *c)
     json_decref(logs);
 }
 
+/* So that a machine without the device can count its side of each #if. A capture is good without.
+ */
+static void add_macros(struct collection *c)
+{
+    char **line = cli_allocated(calloc(json_object_size(c->names) + 4, sizeof *line));
+    size_t count = 0;
+    line[count++] = workbench_path();
+    line[count++] = cli_format("macros");
+    line[count++] = cli_format("--");
+    const char *name;
+    json_t *capture;
+    json_object_foreach (c->names, name, capture) {
+        line[count++] = cli_format("%s/%s", c->how->output, name);
+    }
+    pid_t pid;
+    if (posix_spawn(&pid, *line, NULL, NULL, line, c->how->environment) == 0)
+        waitpid(pid, NULL, 0);
+    while (count)
+        free(line[--count]);
+    free(line);
+}
+
 size_t captures_collect(const struct collecting *how)
 {
     struct collection c = {how, json_object(), json_object(), json_object(), json_object(), false};
@@ -277,6 +302,8 @@ size_t captures_collect(const struct collecting *how)
         free(path);
     }
     size_t count = json_object_size(c.names);
+    if (count)
+        add_macros(&c);
     if (count && !how->quiet)
         show_table(&c);
     const char *name;

@@ -8,6 +8,7 @@ struct collecting {
     const char *staging, *output;
     const char *kernels; /* the probe's setting */
     bool quiet;
+    char **environment; /* as it was before it led into the probe */
 };
 
 /* Returns how many captures it moved into the output. */

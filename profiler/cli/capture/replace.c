@@ -69,7 +69,9 @@ int capture_replace(const char *from, const char *to)
         remove_named(to, "memory/", "*", description);
         remove_named(to, "includes/", "*", description);
         remove_named(to, "", "*source.cl", description);
-        remove_named(to, "", "*", "\"" CAPTURE_FILE "\" \"" CAPTURE_COUNTS_FILE "\"");
+        remove_named(to, "", "*",
+                     "\"" CAPTURE_FILE "\" \"" CAPTURE_COUNTS_FILE "\" \"" CAPTURE_MACROS_FILE
+                     "\"");
         free(description);
         json_decref(old);
     }

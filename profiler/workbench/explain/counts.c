@@ -2,10 +2,11 @@
 #include "base/os/program.h"
 
 #include "base/hash.h"
-#include "base/output_file.h"
 #include "base/units.h"
+#include "profiler/format/capture.h"
 #include "profiler/workbench/child.h"
 #include "profiler/workbench/explain/fields.h"
+#include "profiler/workbench/explain/kept.h"
 #include "profiler/workbench/workbench.h"
 
 #include <errno.h>
@@ -14,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,6 +63,7 @@ static char *key_of(const struct capture *capture)
 
 struct simulation {
     const struct capture *capture;
+    const json_t *preludes;
     double seconds;
 };
 
@@ -73,7 +74,11 @@ static json_t *simulate(void *data, const json_t *request)
     char *simulator = os_beside_program("oclap-simulator");
     if (!simulator)
         fail("oclap cannot find its own files: %s", strerror(errno));
-    char *line[] = {simulator, "count", (char *)job->capture->path, formatted("%g", job->seconds),
+    char *line[] = {simulator,
+                    "count",
+                    (char *)job->capture->path,
+                    formatted("%g", job->seconds),
+                    job->preludes ? allocated(json_dumps(job->preludes, 0)) : NULL,
                     NULL};
     child_step(PATIENCE_SECONDS, "counting");
     rlim_t most = (rlim_t)(job->seconds + GRACE_SECONDS);
@@ -189,48 +194,48 @@ static struct counts *read_counts(json_t *json)
 
 int counts_store(const struct capture *capture, const struct counts *counts)
 {
-    char *path = formatted("%s/counts.json", capture->path);
-    struct output_file file;
-    /* A capture can come by mail, and output_open would follow a link out of it. */
-    int error = unlink(path) != 0 && errno != ENOENT ? errno : output_open(&file, path);
-    if (!error) {
-        fchmod(fileno(file.stream), 0600);
-        json_dumpf(counts->json, file.stream, JSON_COMPACT);
-        error = output_commit(&file);
-    }
-    free(path);
-    return error;
+    return kept_write(capture, CAPTURE_COUNTS_FILE, counts->json);
 }
 
 struct counts *counts_stored(const struct capture *capture)
 {
-    char *path = formatted("%s/counts.json", capture->path), *key = key_of(capture);
-    struct stat about;
-    json_t *json =
-        stat(path, &about) == 0 && S_ISREG(about.st_mode) ? json_load_file(path, 0, NULL) : NULL;
-    bool fits =
-        number_at(json, "version") == COUNTS_VERSION && strcmp(text_at(json, "key"), key) == 0;
-    free(path), free(key);
-    if (!fits)
-        json_decref(json);
-    return fits ? read_counts(json) : NULL;
+    char *key = key_of(capture);
+    json_t *json = kept_read(capture, CAPTURE_COUNTS_FILE, COUNTS_VERSION, key);
+    free(key);
+    return json ? read_counts(json) : NULL;
 }
 
-struct counts *counts_get(const struct capture *capture, double seconds, bool again, char **why)
+struct counts *counts_get(const struct capture *capture, const struct macros *macros,
+                          double seconds, bool again, char **why)
 {
     struct child_loss loss;
     json_t *json;
     struct counts *counts = again ? NULL : counts_stored(capture);
-    if (!counts && (json = child_run(simulate, &(struct simulation){capture, seconds}, &loss))) {
+    bool unfit = counts && macros->defined &&
+                 !json_equal(macros->defined, json_object_get(counts->json, "macros"));
+    if (unfit) {
+        counts_free(counts);
+        counts = NULL;
+    }
+    if (!counts &&
+        (json = child_run(simulate, &(struct simulation){capture, macros->preludes, seconds},
+                          &loss))) {
         char *key = key_of(capture);
         json_object_update_new(json, json_pack("{si ss}", "version", COUNTS_VERSION, "key", key));
         free(key);
+        if (macros->defined)
+            json_object_set(json, "macros", macros->defined);
         counts = read_counts(json);
         if (!true_at(json, "out_of_time"))
             counts_store(capture, counts);
     }
-    *why = counts ? NULL
-                  : formatted("%s%s", loss.end == CHILD_FAILED ? "" : "the simulator ", loss.text);
+    *why =
+        counts
+            ? NULL
+            : formatted("%s%s%s",
+                        unfit ? "those in the capture are for other macros than the device's, and "
+                              : "",
+                        loss.end == CHILD_FAILED ? "" : "the simulator ", loss.text);
     return counts;
 }
 

@@ -2,7 +2,7 @@
 #ifndef EXPLAIN_COUNTS_H
 #define EXPLAIN_COUNTS_H
 
-#include "profiler/workbench/capture.h"
+#include "profiler/workbench/explain/macros.h"
 
 #include <jansson.h>
 
@@ -64,11 +64,12 @@ struct counts {
 };
 
 /*
- * Takes the capture's stored counts unless `again`; else counts for at most `seconds`, and stores
- * them if the capture can be written. Returns NULL, and in `why` a reason to be freed, if it
- * cannot.
+ * Takes the capture's stored counts if they are for these macros, unless `again`; else counts for
+ * at most `seconds`, and stores them if the capture can be written. Returns NULL, and in `why` a
+ * reason to be freed, if it cannot.
  */
-struct counts *counts_get(const struct capture *capture, double seconds, bool again, char **why);
+struct counts *counts_get(const struct capture *capture, const struct macros *macros,
+                          double seconds, bool again, char **why);
 
 /* NULL unless the capture has counts of this very launch. */
 struct counts *counts_stored(const struct capture *capture);

@@ -122,17 +122,32 @@ static json_t *blank(const struct capture *capture)
     return json;
 }
 
+/* Counts that may be of another side of an #if are never set against a device's time. */
+static struct counts *count(const struct capture *capture, const struct explain_options *options,
+                            json_t *json)
+{
+    bool only = options->count_only;
+    char *why = NULL;
+    struct macros macros =
+        only ? macros_stored(capture) : macros_ask(capture, options->device, &why);
+    struct counts *counts =
+        why ? NULL
+            : counts_get(capture, &macros, only ? COUNT_ONLY_SECONDS : COUNT_SECONDS, only, &why);
+    if (!counts)
+        add_missing(json, "No counts", why);
+    else if (macros.preludes && !macros.defined)
+        add_missing(json, "No macros of a device",
+                    "the source's conditionals were decided by the simulator's own macros");
+    macros_free(&macros);
+    free(why);
+    return counts;
+}
+
 json_t *explain_capture(const struct capture *capture, const struct explain_options *options)
 {
     uint64_t began = now_ns();
-    char *why;
     json_t *json = blank(capture);
-    struct counts *counts =
-        counts_get(capture, options->count_only ? COUNT_ONLY_SECONDS : COUNT_SECONDS,
-                   options->count_only, &why);
-    if (!counts)
-        add_missing(json, "No counts", why);
-    free(why);
+    struct counts *counts = count(capture, options, json);
 
     struct evidence evidence = {capture, counts, NULL, true};
     if (options->count_only) {
@@ -164,7 +179,9 @@ json_t *explain_capture(const struct capture *capture, const struct explain_opti
 json_t *explain_findings(const struct capture *capture, bool gpu, double seconds)
 {
     char *why;
-    struct counts *counts = counts_get(capture, seconds, false, &why);
+    struct macros macros = macros_stored(capture);
+    struct counts *counts = counts_get(capture, &macros, seconds, false, &why);
+    macros_free(&macros);
     json_t *findings = findings_of(&(struct evidence){capture, counts, NULL, gpu});
     counts_free(counts);
     free(why);

@@ -12,7 +12,7 @@ namespace
 
 constexpr size_t MOST_ITEMS_IN_GROUP = 16384;
 
-std::vector<Unit> units_of(const capture &capture)
+std::vector<Unit> units_of(const capture &capture, const json_t *preludes)
 {
     std::vector<Unit> units;
     for (const capture_unit &unit : llvm::makeArrayRef(capture.units, capture.unit_count)) {
@@ -23,7 +23,8 @@ std::vector<Unit> units_of(const capture &capture)
         char *text = capture_text(&unit, &options, &error);
         if (!text)
             throw Unsupported{error.text};
-        units.push_back({text, unit.options});
+        const char *prelude = json_string_value(json_array_get(preludes, units.size()));
+        units.push_back({text, unit.options, prelude ? prelude : ""});
         free(text);
     }
     return units;
@@ -47,10 +48,11 @@ size_t pixel_bytes(const capture_image &image)
 
 } // namespace
 
-Machine::Machine(const capture &capture, Form form, double seconds, clockid_t clock)
+Machine::Machine(const capture &capture, Form form, double seconds, clockid_t clock,
+                 const json_t *preludes)
     : Plugin(this), clock(clock), seconds(seconds), allowed(seconds)
 {
-    program = compile(*this, units_of(capture), capture.kernel, form);
+    program = compile(*this, units_of(capture, preludes), capture.kernel, form);
     function = program->m_module->getFunction(capture.kernel);
     try {
         program->m_interpreterCache[function] =

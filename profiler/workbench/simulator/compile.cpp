@@ -9,6 +9,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
@@ -22,6 +23,15 @@ using namespace llvm;
  */
 __attribute__((visibility("default"))) void oclgrind::Program::removeLValueLoads()
 {
+}
+
+/* This replaces Oclgrind's function, which crashes on inline assembly, even in another kernel. */
+__attribute__((visibility("default"))) void oclgrind::Program::stripDebugIntrinsics()
+{
+    for (Function &function : *m_module)
+        for (Instruction &instruction : make_early_inc_range(instructions(function)))
+            if (isa<DbgInfoIntrinsic>(instruction))
+                instruction.eraseFromParent();
 }
 
 namespace
@@ -58,19 +68,52 @@ std::string first_error(StringRef log)
 }
 
 /* The interpreter has no generic address space, so version 1.2 is tried first. */
-oclgrind::Program *compile_unit(const oclgrind::Context &context, const Unit &unit)
+oclgrind::Program *build_unit(const oclgrind::Context &context, const Unit &unit, std::string &log)
 {
-    auto *program = new oclgrind::Program(&context, unit.text);
+    auto *program = new oclgrind::Program(&context, unit.prelude + unit.text);
+    /* A device's side may need version 2.0 where no option asks for it. A fence is no work. */
+    std::string given =
+        unit.options + (unit.prelude.empty() ? "" : " -cl-std=CL2.0 -D__builtin_ia32_sfence()=");
     for (bool keep_standard : {false, true}) {
         std::string options = "-O1 -disable-llvm-passes -disable-lifetime-markers -w "
                               "-relaxed-aliasing" +
-                              portable_options(unit.options, keep_standard);
+                              portable_options(given, keep_standard);
         if (program->build(oclgrind::Program::BUILD, options.c_str()))
             return program;
-        if (unit.options.find("-cl-std=") == std::string::npos)
+        if (given.find("-cl-std=") == std::string::npos)
             break;
     }
-    throw Unsupported{"Oclgrind cannot compile it (" + first_error(program->getBuildLog()) + ")"};
+    log = program->getBuildLog();
+    return nullptr;
+}
+
+/* The lines of the unit's text that have errors. Oclgrind's log takes no notice of #line. */
+std::set<unsigned> faulty_lines(StringRef log, const Unit &unit)
+{
+    std::set<unsigned> lines;
+    for (StringRef rest = log, line; !rest.empty();) {
+        std::tie(line, rest) = rest.split('\n');
+        if (unsigned number; line.contains(" error: ") &&
+                             !line.split(':').second.split(':').first.getAsInteger(10, number))
+            lines.insert(number - StringRef(unit.prelude).count('\n'));
+    }
+    return lines;
+}
+
+/*
+ * A device's side of a conditional may be beyond Oclgrind and yet no concern of this kernel. So
+ * what does not compile is left out, then what needs that, and so on. `error` gets the first error.
+ */
+oclgrind::Program *compile_unit(const oclgrind::Context &context, Unit unit, std::string &error)
+{
+    for (std::string log;;) {
+        if (oclgrind::Program *program = build_unit(context, unit, log))
+            return program;
+        if (error.empty())
+            error = "Oclgrind cannot compile it (" + first_error(log) + ")";
+        if (unit.prelude.empty() || !blank_declarations(unit.text, faulty_lines(log, unit)))
+            throw Unsupported{error};
+    }
 }
 
 void run_passes(Module &module, const char *passes)
@@ -196,7 +239,7 @@ void fit_to_interpreter(Function &kernel)
             if (auto *generic = dyn_cast<AddrSpaceCastOperator>(operand); generic && call)
                 operand = generic->getPointerOperand();
         if (name.startswith("llvm.experimental.noalias") || name.startswith("llvm.lifetime") ||
-            name == "llvm.assume" || name == "prefetch") {
+            name == "llvm.assume" || name == "prefetch" || name.startswith("llvm.prefetch")) {
             instruction->eraseFromParent();
         } else if (name == "printf") {
             instruction->replaceAllUsesWith(Constant::getNullValue(instruction->getType()));
@@ -217,18 +260,19 @@ void fit_to_interpreter(Function &kernel)
 oclgrind::Program *compile(const oclgrind::Context &context, const std::vector<Unit> &units,
                            const std::string &name, Form form)
 {
-    oclgrind::Program *program = compile_unit(context, units[0]);
+    std::string error;
+    oclgrind::Program *program = compile_unit(context, units[0], error);
     if (units.size() > 1) {
         std::list<const oclgrind::Program *> parts = {program};
         for (size_t i = 1; i < units.size(); i++)
-            parts.push_back(compile_unit(context, units[i]));
+            parts.push_back(compile_unit(context, units[i], error));
         if (!(program = oclgrind::Program::createFromPrograms(&context, parts, "")))
             throw Unsupported{"Oclgrind cannot link it"};
     }
     Module &module = *program->m_module;
     Function *kernel = module.getFunction(name);
     if (!kernel || kernel->isDeclaration())
-        throw Unsupported{"its source defines no such kernel for Oclgrind"};
+        throw Unsupported{error.empty() ? "its source defines no such kernel for Oclgrind" : error};
 
     prepare_for_inlining(module, *kernel);
     run_passes(module, "function(lower-expect),always-inline,globaldce");

@@ -165,11 +165,23 @@ double &bytes_of(Line &line, Space space, bool store)
                                       : line.load_bytes;
 }
 
+/* NULL unless the preludes asked for them. */
+json_t *own_macros(const Module &module)
+{
+    json_t *all = nullptr;
+    while (auto *text = module.getNamedGlobal(words("oclap_macros_%zu", json_array_size(all)))) {
+        auto *bytes = dyn_cast<ConstantDataArray>(text->getInitializer());
+        all = all ? all : json_array();
+        json_array_append_new(all, json_string_nocheck(bytes ? bytes->getAsString().data() : ""));
+    }
+    return all;
+}
+
 } // namespace
 
-json_t *count_launch(const capture &capture, double seconds)
+json_t *count_launch(const capture &capture, double seconds, const json_t *preludes)
 {
-    Machine machine(capture, Form::optimized, seconds, CLOCK_PROCESS_CPUTIME_ID);
+    Machine machine(capture, Form::optimized, seconds, CLOCK_PROCESS_CPUTIME_ID, preludes);
     Flow flow(*machine.function);
     machine.allow(0.7);
     Estimate estimate = estimate_launch(machine, flow);
@@ -215,12 +227,13 @@ json_t *count_launch(const capture &capture, double seconds)
                               json_pack("{s:i, s:b, s:f, s:f}", "line", branch.line, "loop",
                                         branch.loop, "idle", branch.idle, "active", branch.active));
     const DISubprogram *kernel = machine.function->getSubprogram();
-    return json_pack("{s:s, s:f, s:b, s:b, s:i, s:f, s:f, s:o, s:o, s:o}", "quality",
+    return json_pack("{s:s, s:f, s:b, s:b, s:i, s:f, s:f, s:o, s:o, s:o, s:o*}", "quality",
                      estimate.quality, "items_run", estimate.tally.items, "skipped_turns",
                      estimate.skipped_turns, "out_of_time", hurried || machine.out_of_time(),
                      "kernel_line",
                      kernel && kernel->getFilename() == CAPTURE_SOURCE_NAME ? kernel->getLine() : 0,
                      "distinct_load_bytes", distinct_bytes(machine, flow, estimate.tally, false),
                      "distinct_store_bytes", distinct_bytes(machine, flow, estimate.tally, true),
-                     "lines", by_line, "sites", sites, "branches", branches);
+                     "lines", by_line, "sites", sites, "branches", branches, "macros",
+                     own_macros(*machine.function->getParent()));
 }

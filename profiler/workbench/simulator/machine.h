@@ -7,6 +7,7 @@
 
 #include "profiler/workbench/simulator/program.h"
 
+#include <jansson.h>
 #include <time.h>
 
 struct capture;
@@ -76,7 +77,8 @@ class Machine : oclgrind::Context, oclgrind::Plugin
 {
   public:
     /* There can be one in a process. Throws Unsupported. */
-    Machine(const capture &capture, Form form, double seconds, clockid_t clock = CLOCK_MONOTONIC);
+    Machine(const capture &capture, Form form, double seconds, clockid_t clock = CLOCK_MONOTONIC,
+            const json_t *preludes = nullptr);
 
     /*
      * Runs `count` items of a group, from index `first`; barriers wait for those alone. Returns

@@ -1,5 +1,5 @@
 /*
- * oclap-simulator count|check|search CAPTURE [SECONDS]
+ * oclap-simulator count|check|search CAPTURE [SECONDS [PRELUDES]]
  *
  * Prints one JSON object, whose `skipped` is null or says why the kernel cannot be simulated. It is
  * a program of its own, so that the rest of oclap needs neither Oclgrind nor LLVM.
@@ -14,10 +14,11 @@ int main(int argc, char **argv)
 {
     bool counts = argc > 1 && strcmp(argv[1], "count") == 0;
     bool searches = argc > 1 && strcmp(argv[1], "search") == 0;
-    double seconds = argc == 4 ? atof(argv[3]) : 2;
-    if (argc < 3 || argc > 4 || !(seconds > 0) ||
+    double seconds = argc >= 4 ? atof(argv[3]) : 2;
+    json_t *preludes = counts && argc == 5 ? json_loads(argv[4], 0, nullptr) : nullptr;
+    if (argc < 3 || argc > (preludes ? 5 : 4) || !(seconds > 0) ||
         (!counts && !searches && strcmp(argv[1], "check") != 0)) {
-        fputs("usage: oclap-simulator count|check|search CAPTURE [SECONDS]\n", stderr);
+        fputs("usage: oclap-simulator count|check|search CAPTURE [SECONDS [PRELUDES]]\n", stderr);
         return 2;
     }
     capture_error error;
@@ -32,7 +33,8 @@ int main(int argc, char **argv)
 
     json_t *result;
     try {
-        result = counts ? count_launch(*opened, seconds) : check_launch(*opened, seconds, searches);
+        result = counts ? count_launch(*opened, seconds, preludes)
+                        : check_launch(*opened, seconds, searches);
     } catch (Unsupported &problem) {
         result =
             json_pack("{s:[], s:i, s:i, s:b, s:s}", "errors", "groups", 0, "groups_run", 0,

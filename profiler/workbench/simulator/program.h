@@ -6,6 +6,7 @@
 
 #include <llvm/IR/Instructions.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct WrongSize : Unsupported {
 
 struct Unit {
     std::string text, options;
+    std::string prelude; /* gives it a device's macros */
 };
 
 enum class Form {
@@ -32,6 +34,12 @@ enum class Form {
 /* Compiles and links the units, and inlines every call into the kernel. */
 oclgrind::Program *compile(const oclgrind::Context &context, const std::vector<Unit> &units,
                            const std::string &kernel, Form form);
+
+/*
+ * Blanks each outermost declaration that has one of these lines, and keeps directives and line
+ * ends. Returns whether there was any, in a text whose brackets pair.
+ */
+bool blank_declarations(std::string &text, const std::set<unsigned> &lines);
 
 /* The line in the program's source, or that of the call which leads into a header; 0 if none. */
 unsigned line_of(const llvm::Instruction *instruction);
