@@ -1,6 +1,6 @@
 #include "profiler/workbench/conditionals.h"
 
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 #include "profiler/workbench/tune/words.h"
 #include "profiler/workbench/workbench.h"
 

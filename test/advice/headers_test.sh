@@ -47,4 +47,11 @@ test_an_explanation_is_left_out_where_it_could_be_of_either_version() {
     contains "$(<err)" 'put is left out'
 }
 
+# The fake driver gives each launch the same time.
+test_tune_shares_a_kernels_time_among_the_versions_of_its_headers() {
+    use_fake
+    exits 0 oclap tune -o tuned -- "$build/test/advice/headers_app" build 1 2
+    equal "$(awk '/^put/ { printf "%s ", $2 }' out)" "50.0% 50.0% "
+}
+
 run_tests

@@ -11,7 +11,7 @@ $(B)/reader: $(call objects,test/fuzz/reader.c) $(REPORT_OBJECTS) $(ANALYSIS_OBJ
 
 .SECONDEXPANSION:
 $(B)/folders: $(call objects,test/fuzz/folders.c profiler/format/tuned.c profiler/report/terminal.c \
-	$(addprefix profiler/workbench/,workbench.c child.c tune/token.c tune/suspicion.c tune/reals.c \
+	$(addprefix profiler/workbench/,workbench.c child.c token.c tune/suspicion.c tune/reals.c \
 	tune/reach.c \
 	conditionals.c explain/kept.c \
 	explain/counts.c explain/costs.c explain/findings.c explain/findings/*.c)) $$(CAPTURE_OBJECTS)

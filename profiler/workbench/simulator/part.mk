@@ -11,6 +11,6 @@ $(B)/obj/simulator.o: $(sort $(wildcard profiler/workbench/simulator/*.cpp)) con
 		-fno-access-control -MMD -MP -c -o $@ $(@:.o=.cpp)
 
 .SECONDEXPANSION:
-$(SIMULATOR): $(B)/obj/simulator.o $(call objects,profiler/workbench/tune/token.c) $$(CAPTURE_OBJECTS)
+$(SIMULATOR): $(B)/obj/simulator.o $(call objects,profiler/workbench/token.c) $$(CAPTURE_OBJECTS)
 	$(call say,LINK) $(CXX) $(INSTRUMENT) $(LDFLAGS) -o $@ $^ $(OCLGRIND_LIBS) $(JANSSON_LIBS)
 endif

@@ -2,7 +2,7 @@
 #include "profiler/workbench/simulator/program.h"
 
 extern "C" {
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 }
 
 #include <algorithm>

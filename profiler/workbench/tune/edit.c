@@ -1,5 +1,5 @@
 /* Edits a program's text in place. An edit that lands in the wrong place does not compile. */
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 #include "profiler/workbench/tune/tune.h"
 
 #include <stdlib.h>

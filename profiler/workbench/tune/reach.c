@@ -1,5 +1,5 @@
 /* Finds the functions that a kernel cannot call, by their names. In doubt it can. */
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 #include "profiler/workbench/tune/words.h"
 #include "profiler/workbench/workbench.h"
 

@@ -7,7 +7,7 @@
  * a subscript or a condition is a clause of its own. Names take marks from the clauses that declare
  * or assign them, until none changes. In doubt it says that they meet.
  */
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 #include "profiler/workbench/tune/words.h"
 #include "profiler/workbench/workbench.h"
 

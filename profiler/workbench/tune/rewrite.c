@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

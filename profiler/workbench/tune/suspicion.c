@@ -1,5 +1,5 @@
 /* Looks for words that rule rewrites out. A false suspicion costs a rewrite, and never a result. */
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 #include "profiler/workbench/tune/words.h"
 #include "profiler/workbench/workbench.h"
 

@@ -1,6 +1,6 @@
 /* A program as words and punctuation, with no preprocessing. */
-#ifndef WORKBENCH_TUNE_TOKEN_H
-#define WORKBENCH_TUNE_TOKEN_H
+#ifndef WORKBENCH_TOKEN_H
+#define WORKBENCH_TOKEN_H
 
 #include <ctype.h>
 #include <stdbool.h>

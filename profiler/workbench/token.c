@@ -1,4 +1,4 @@
-#include "profiler/workbench/tune/token.h"
+#include "profiler/workbench/token.h"
 
 struct token next(struct token last)
 {
