@@ -28,12 +28,12 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\n\r\f\v");
 }
 
-bool next_flag(const char **text, struct flag *flag)
+bool next_flag(const char **text, struct build_flag *flag)
 {
     const char *at = skip_spaces(*text);
     bool quoted = (*at == '"' || *at == '\'') && !strncmp(at + 1, "-I", 2);
     bool folder = quoted || !strncmp(at, "-I", 2);
-    *flag = (struct flag){.start = at};
+    *flag = (struct build_flag){.start = at};
     if (!quoted && at[0] == '-' && at[1] && strchr("IDU", at[1]))
         at = skip_spaces(at + 2);
     char *word = *flag->start ? read_word(&at) : NULL;
@@ -49,7 +49,7 @@ bool next_flag(const char **text, struct flag *flag)
     return true;
 }
 
-bool flag_is_plain(const struct flag *flag)
+bool flag_is_plain(const struct build_flag *flag)
 {
     static const char *const starts[] = {"-I", "-D", "-U", "-cl-", "-w", "-W", "-g", "-O"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
@@ -74,4 +74,9 @@ char *flags_with_environment(const char *flags)
         free(shorter);
     }
     return all;
+}
+
+bool flags_have_unseen_folders(void)
+{
+    return secure_getenv("CPATH") || secure_getenv("C_INCLUDE_PATH");
 }

@@ -56,6 +56,7 @@ void digest_add_text(struct digest *digest, const char *text)
 struct scan {
     struct reading reading;
     const char *flags;
+    bool missing;
     struct map seen; /* by the file and the folder that it was found in */
 };
 
@@ -106,10 +107,10 @@ static void scan_candidates(struct scan *scan, const char *name, const char *fol
     bool found = scan_file(scan, folder, name, depth);
     found |= scan_file(scan, ".", name, depth);
     const char *flags = scan->flags;
-    for (struct flag flag; next_flag(&flags, &flag); free(flag.folder))
+    for (struct build_flag flag; next_flag(&flags, &flag); free(flag.folder))
         found |= flag.folder && scan_file(scan, flag.folder, name, depth);
-    scan->reading.certain &= found && !flags[strspn(flags, " \t\r\n")] && !secure_getenv("CPATH") &&
-                             !secure_getenv("C_INCLUDE_PATH");
+    scan->missing |= !found;
+    scan->reading.certain &= !flags[strspn(flags, " \t\r\n")] && !flags_have_unseen_folders();
 }
 
 /* A copy in which no line ends in a backslash, or NULL. */
@@ -203,12 +204,14 @@ struct reading read_source(const char *source, const char *given)
     char *flags = flags_with_environment(given);
     struct scan scan = {{.certain = flags != NULL}, .flags = flags ? flags : ""};
     const char *rest = scan.flags;
-    for (struct flag flag; next_flag(&rest, &flag); free(flag.folder))
+    for (struct build_flag flag; next_flag(&rest, &flag); free(flag.folder))
         scan.reading.certain &= flag_is_plain(&flag);
     scan.reading.certain &= !rest[strspn(rest, " \t\r\n")];
     digest_add_text(&scan.reading.includes, flags ? flags + strlen(given) : NULL);
     scan_text(&scan, scan.flags, ".", 0);
     scan_text(&scan, source, ".", 0);
+    scan.reading.certain_if_absent = scan.reading.certain;
+    scan.reading.certain &= !scan.missing;
     if (!scan.reading.certain)
         scan.reading.asks_ids = scan.reading.asks_sizes = ~0u;
     map_free(&scan.seen);

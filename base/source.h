@@ -20,6 +20,7 @@ void digest_add_text(struct digest *digest, const char *text);
 struct reading {
     struct digest includes;
     bool certain; /* nothing else, such as the time or a computed #include, can change the build */
+    bool certain_if_absent; /* the same, if what was not found is on no path of the driver's own */
     /* A bit for each dimension in which it may ask for more than a work-item's own ids. */
     unsigned asks_ids;   /* the group's id, or the global offset */
     unsigned asks_sizes; /* the global size, or the number of groups */

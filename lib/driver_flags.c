@@ -40,7 +40,7 @@ char *flags_for_driver(const char *first, const char *flags, struct map *descrip
     if (!out)
         return NULL;
     fputs(first, out);
-    for (struct flag flag; next_flag(&flags, &flag); free(flag.folder)) {
+    for (struct build_flag flag; next_flag(&flags, &flag); free(flag.folder)) {
         fputc(' ', out);
         if (flag.folder)
             write_folder(out, flag.folder, descriptors);

@@ -28,20 +28,6 @@ static inline void *os_replaced(const char *name)
     return next ? next : os_function_after(NULL, name);
 }
 
-/* The namespace of dlmopen that a handle is in; 0 for the program's own. */
-static inline long os_namespace_of(void *handle)
-{
-    long space = 0;
-    if (dlmopen && handle != RTLD_DEFAULT && handle != RTLD_NEXT)
-        dlinfo(handle, RTLD_DI_LMID, &space);
-    return space;
-}
-
-static inline void *os_open_in(long space, const char *path)
-{
-    return dlmopen(space, path, RTLD_NOW);
-}
-
 /*
  * glibc's start files have each library call this function, which is meant for gprof, if anybody
  * defines it. By then all that is being loaded is relocated, the libraries that this one needs have

@@ -16,17 +16,13 @@
 const char *gnu_get_libc_version(void);
 #ifndef __GLIBC__
 void *dlvsym(void *restrict handle, const char *restrict name, const char *restrict version);
-void *dlmopen(long space, const char *name, int flags);
 extern struct r_debug _r_debug;
-enum { RTLD_DI_LMID = 1 };
 #endif
 
 #pragma weak _r_debug
 #pragma weak dl_iterate_phdr
 #pragma weak dlclose
 #pragma weak dlerror
-#pragma weak dlinfo
-#pragma weak dlmopen
 #pragma weak environ
 #pragma weak getauxval
 #pragma weak gnu_get_libc_version

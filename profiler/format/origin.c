@@ -47,11 +47,12 @@ static const struct reason {
     {STOP_WRITER_GONE, EPIPE, "the process that writes its file was killed, or is stuck"},
     {STOP_TOO_MANY_THREADS, ENOBUFS, "too many of its threads record at once"},
     {STOP_SECOND_LIBRARY, EBUSY,
-     "it works through two OpenCL libraries, and only the first is seen"},
+     "it works through two OpenCL libraries that cannot be recorded together, and the later is not "
+     "seen"},
     {STOP_CONFINED, EPERM,
      "its seccomp filter might kill it for recording; install the filter after the first "
      "OpenCL call, or before `oclap run` and with children, System V shared memory and, for "
-     "--stacks, timers allowed"},
+     "--stacks, the calls for sampling allowed"},
     {STOP_OWN_ENVIRONMENT, ENOENT,
      "it was started with an environment of its own; pass it LD_PRELOAD, OPENCL_LAYERS and the "
      "variables that start with OCLAP_"},

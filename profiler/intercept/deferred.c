@@ -74,7 +74,7 @@ void *deferred_function(struct deferred deferred)
     if (!(deferred.name = known(deferred.name)))
         return NULL;
     struct place *place = place_of(&deferred);
-    if (place && !deferred.afresh)
+    if (place && !deferred.afresh && place->deferred.foreseen == deferred.foreseen)
         return place->function;
     if (!place && !(place = take_place(deferred.library)))
         return NULL;

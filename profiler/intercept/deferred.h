@@ -9,7 +9,7 @@ struct deferred {
     const void *library; /* the id of one without which nothing calls the function */
     void *(*choose)(const struct deferred *deferred);
 
-    bool afresh; /* it chooses again, if it is there already */
+    bool afresh; /* it chooses again if it is there already, as with another `foreseen` */
 
     /* For `choose`. */
     void *foreseen;

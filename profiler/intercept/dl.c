@@ -258,25 +258,6 @@ static void *own_dlopen(const char *name, int flags)
     return real_dlopen()(name, flags);
 }
 
-/*
- * Nothing is preloaded into a namespace of dlmopen. One that has OpenCL gets a copy of this
- * library, whose function of this name then answers for its handles.
- */
-NOT_INLINE static void *of_our_copy(void *handle, const char *name)
-{
-    struct os_library self;
-    long space = LOAD(started) && !busy ? os_namespace_of(handle) : 0;
-    void *copy = space && real_dlsym()(handle, "clGetPlatformIDs") &&
-                         os_library_at((void *)of_our_copy, &self)
-                     ? os_open_in(space, self.path)
-                     : NULL;
-    void (*enter)(void) = copy ? real_dlsym()(copy, "oclap_shim_enter") : NULL;
-    if (!enter || enter == oclap_shim_enter)
-        return NULL;
-    enter();
-    return real_dlsym()(copy, name);
-}
-
 NOT_INLINE static void *look_up(void *handle, const char *name, const char *version,
                                 const void *caller)
 {
@@ -308,9 +289,6 @@ NOT_INLINE static void *ours_in_place(void *handle, const char *name)
 
 static void *own_dlsym(void *restrict handle, const char *restrict name)
 {
-    __typeof__(&dlsym) copy = of_our_copy(handle, "dlsym");
-    if (copy)
-        return copy(handle, name);
     void *found = look_up(handle, name, NULL, __builtin_return_address(0));
     if (found != SHIM_ASK_THE_LINKER)
         return found;
@@ -321,9 +299,6 @@ static void *own_dlsym(void *restrict handle, const char *restrict name)
 static void *own_dlvsym(void *restrict handle, const char *restrict name,
                         const char *restrict version)
 {
-    __typeof__(&dlvsym) copy = of_our_copy(handle, "dlvsym");
-    if (copy)
-        return copy(handle, name, version);
     void *found = look_up(handle, name, version, __builtin_return_address(0));
     return found != SHIM_ASK_THE_LINKER ? found : real_dlvsym()(handle, name, version);
 }

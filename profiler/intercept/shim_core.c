@@ -89,12 +89,9 @@ static void *look_in(const struct os_library *library, const char *name, const c
     return found;
 }
 
-/* In a namespace of dlmopen, the first library takes the program's place. */
 static void *in_global_scope(const char *name)
 {
-    char path[PATH_MAX];
-    struct os_library first;
-    return os_next_library(&(size_t){0}, &first, path) ? look_in(&first, name, NULL) : NULL;
+    return dlsym(dlopen(NULL, RTLD_LAZY), name);
 }
 
 struct adoption {

@@ -1,8 +1,10 @@
 /* The probe's entry: chooses the mode, and stacks the stand-ins. */
 #include "profiler/probe/probe.h"
 
+#include "base/os/namespace.h"
 #include "profiler/intercept/probe.h"
 #include "profiler/probe/core/stand_ins.h"
+#include "profiler/record/second.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -55,7 +57,7 @@ static void new_lock(void)
 __attribute__((constructor)) static void prepare_lock(void)
 {
     new_lock();
-    pthread_atfork(probe_lock, probe_unlock, new_lock);
+    os_at_fork(probe_lock, probe_unlock, new_lock);
 }
 
 void *probe_must(void *block)
@@ -124,7 +126,7 @@ static void add_stand_ins(cl_icd_dispatch *table, size_t entries, void (*fill)(c
     overlay(table, &stand_ins, entries);
 }
 
-static bool start(const cl_icd_dispatch *table, size_t entries)
+static bool choose_mode(const cl_icd_dispatch *table, size_t entries)
 {
     const struct probe_mode *const modes[] = {&probe_capture, &probe_check, &probe_apply};
     const char *name = probe_setting("MODE");
@@ -133,14 +135,7 @@ static bool start(const cl_icd_dispatch *table, size_t entries)
             mode = modes[i];
     if (!mode)
         return false;
-    size_t size = entries * sizeof(void *);
-    memcpy(&driver, table, size < sizeof driver ? size : sizeof driver);
-    beneath_core = driver;
-    add_stand_ins(&beneath_core, entries, mode->beneath);
-    core = beneath_core;
-    add_stand_ins(&core, entries, core_stand_ins);
-    if (mode->start)
-        mode->start();
+    table_complete(&driver, table, entries, true);
     return true;
 }
 
@@ -151,10 +146,15 @@ void oclap_probe_attach(enum hook_way way, cl_icd_dispatch *table, size_t entrie
     static enum hook_way first_way;
     int saved_errno = errno;
     probe_lock();
-    if (first_way ? hook_serves_second(first_way, way) : start(table, entries)) {
+    if (first_way ? second_joins(first_way, &driver, way, table, entries)
+                  : choose_mode(table, entries)) {
         __typeof__(table->clGetExtensionFunctionAddress) own = table->clGetExtensionFunctionAddress;
         add_stand_ins(table, entries, mode->beneath);
+        table_complete(&beneath_core, table, entries, true);
         add_stand_ins(table, entries, core_stand_ins);
+        table_complete(&core, table, entries, true);
+        if (!first_way && mode->start)
+            mode->start();
         add_stand_ins(table, entries, mode->above);
         if (first_way && way == HOOK_SHIM_ON_DRIVER) /* which the first may not have loaded */
             table->clGetExtensionFunctionAddress = own;

@@ -64,12 +64,6 @@ enum hook_way {
     HOOK_SHIM,           /* on any other, beneath which a layer may lie */
 };
 
-/* Any loader can dispatch a call on any driver's object, so a second library can use its table. */
-static inline bool hook_serves_second(enum hook_way first, enum hook_way second)
-{
-    return first <= HOOK_SHIM_ON_LOADER && second != HOOK_SHIM;
-}
-
 /*
  * Puts the recorder in front of all of a process's OpenCL calls. `table` starts with the `entries`
  * functions beneath, and those that the recorder wants to see are replaced in place. They must stay

@@ -29,5 +29,5 @@ struct header_answer look_at_headers(struct header_question question, uint32_t p
         if (!map_put(&counts, asked, number) || !map_put(&versions, found, number))
             return (struct header_answer){0};
     }
-    return (struct header_answer){(uint32_t)number - 1, reading.certain && left};
+    return (struct header_answer){(uint32_t)number - 1, reading.certain_if_absent && left};
 }

@@ -48,8 +48,11 @@ def _recorded_so_far_ns() -> int:
     path = _recorder.oclap_prof_path()
     if "OCLAP_RUN" not in os.environ or not path:
         return 0
-    with open(path, "rb") as file:
-        return time.monotonic_ns() - int.from_bytes(file.read(24)[16:], "little")
+    try:
+        with open(path, "rb") as file:
+            return time.monotonic_ns() - int.from_bytes(file.read(24)[16:], "little")
+    except OSError:  # the block still runs, and opening the report then says what is wrong
+        return 0
 
 
 class Profile(Report):

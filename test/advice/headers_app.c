@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define KERNEL "\n// #include \"old.h\"\nkernel void put(global int *out) { *out = VALUE; }\n"
+#define KERNEL                                                                                   \
+    "\n// #include \"old.h\"\n/* no #include of it */\n#ifdef CUDA\n#include <cuda.h>\n#endif\n" \
+    "kernel void put(global int *out) { *out = VALUE; }\n"
 #define MUST(call) ((call) == 0 ? (void)0 : (fprintf(stderr, "line %d\n", __LINE__), exit(2)))
 
 static cl_context context;

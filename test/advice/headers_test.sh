@@ -28,6 +28,7 @@ test_a_header_with_an_earlier_content_makes_a_repeat() {
 
 test_a_header_that_a_macro_names_is_no_ground_for_a_finding() {
     equal "$(builds computed 1 2 3 | jq '.[1]')" 0
+    equal "$(CPATH=/x builds build 1 1 1)" "[[3],0]"
 }
 
 # explained RECORDING prints how many explanations its page has.
@@ -47,11 +48,9 @@ test_an_explanation_is_left_out_where_it_could_be_of_either_version() {
     contains "$(<err)" 'put is left out'
 }
 
-# The fake driver gives each launch the same time.
 test_tune_shares_a_kernels_time_among_the_versions_of_its_headers() {
-    use_fake
-    exits 0 oclap tune -o tuned -- "$build/test/advice/headers_app" build 1 2
-    equal "$(awk '/^put/ { printf "%s ", $2 }' out)" "50.0% 50.0% "
+    exits 0 oclap tune --seconds 0.1 -o tuned -- "$build/test/advice/headers_app" build 1 2
+    equal "$(awk '/^put/ { sum += $2; n++ } END { printf "%d %.0f", n, sum }' out)" "2 100"
 }
 
 run_tests

@@ -509,19 +509,61 @@ test_a_function_may_be_asked_for_by_its_version() {
     as_bare "Fake platform 0, version 0, SVM no and no" ./app own/libOpenCL.so.1
 }
 
-test_a_namespace_of_its_own_is_recorded_with_the_library_that_it_has() {
-    plain_loader
+test_a_namespace_of_its_own_leaves_the_programs_keys_and_children_alone() {
+    cat >apart.c <<'END'
+#include <dlfcn.h>
+#include <pthread.h>
+int main(int count, char **names)
+{
+    pthread_key_t keys[4];
+    for (long i = 0; i < 4; i++)
+        pthread_key_create(&keys[i], 0), pthread_setspecific(keys[i], (void *)(i + 1));
+    int status = !dlmopen(LM_ID_NEWLM, names[1], RTLD_NOW);
+    for (int i = 0; i < 4; i++)
+        printf("%ld ", (long)pthread_getspecific(keys[i]));
+    fflush(0L);
+    fork() ? wait(&status) : (exit(0), 0);
+    return !printf("child %d", status);
+}
+END
+    source=apart.c compile apart
+    ways=auto recorded=at_load:2 as_bare "1 2 3 4 child 0" ./apart "$apps/liblaunch.so"
+}
+
+test_a_driver_at_the_address_of_one_that_has_gone_keeps_its_own_functions() {
+    echo 'void clIcdGetPlatformIDsKHR(void) {}
+        int BEFORE(void) { return -1; } int clEnqueueWaitSemaphoresKHR(void) { return 1; }' >a.c
+    echo 'void clIcdGetPlatformIDsKHR(void) {}
+        int clEnqueueWaitSemaphoresKHR(void) { return 2; } int AFTER(void) { return -2; }' >b.c
     echo '#include <dlfcn.h>
-        #include <stdio.h>
-        #define printf(...) dprintf(1, __VA_ARGS__)
-        #define dlopen(name, flags) dlmopen(LM_ID_NEWLM, name, flags)' >apart.h
-    compile app -include apart.h
-    as_bare "Fake platform 0" ./app own/libOpenCL.so.1
-    as_bare "Fake platform 0" ./app libOpenCL.so.1
-    compile plug.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-z,lazy,-rpath,"$vendor" \
-        -include apart.h
-    host RTLD_LAZY -include apart.h -Wl,--no-as-needed,-rpath,"$PWD/own" own/libOpenCL.so.1
-    as_bare "Vendor, version 42" ./host "$PWD/plug.so"
+        int main(int count, char **names)
+        {
+            for (void *library; *++names; dlclose(library))
+                printf("%d ", ((int (*)())dlsym(library = dlopen(*names, RTLD_NOW), "clEnqueueWaitSemaphoresKHR"))());
+            return 0;
+        }' >turns.c
+    source=a.c compile a.so -shared -fPIC
+    source=b.c compile b.so -shared -fPIC
+    source=turns.c compile turns
+    equal "$(oclap run -q -o r ./turns ./a.so ./b.so ./a.so)" "1 2 1 "
+}
+
+test_a_second_loader_may_have_functions_that_the_first_lacks() {
+    plain_loader
+    LC_ALL=C sed s/clEnqueueWriteBuffer/clEnqueueWriteNobody/g own/libOpenCL.so.1 |
+        LC_ALL=C sed s/libOpenCL.so.1/libOpenCL.so.0/ >old.so
+    echo '#include <dlfcn.h>
+        int opening(int, char **);
+        int main(int count, char **names)
+        {
+            int (*list)() = dlsym(dlopen("./old.so", RTLD_NOW), "clGetPlatformIDs");
+            return list(0, 0L, &(int){0}) || opening(count, names);
+        }' >both.c
+    compile opening.o -c -Dmain=opening
+    source=both.c compile both opening.o
+    ways=auto as_bare "status 0" ./both own/libOpenCL.so.1
+    exits 0 oclap check --no-simulator -- ./both own/libOpenCL.so.1
+    contains "$(<err)" "5 commands"
 }
 
 test_a_library_path_that_the_program_sets_for_its_children_is_not_its_own() {

@@ -97,6 +97,12 @@ test_force_leaves_the_users_files_in_a_capture() {
         fail "the old capture's files stay"
     equal "$(of got/bump .launch.global)" "[64]"
     replays got/bump
+
+    mv got/bump/memory elsewhere && ln -s "$PWD/elsewhere" got/bump/memory
+    exits 0 oclap capture -fo got -- "$app" clone
+    contains "$(<err)" "got/bump.kept-"
+    equal "$(cat got/bump.kept-*/memory/dump.bin got/bump/faster.cl | xargs)" "mine mine"
+    replays got/bump
 }
 
 test_mistakes_are_refused_before_the_program_runs() {

@@ -39,41 +39,54 @@ static void remove_named(const char *capture, const char *part, const char *patt
     free(folder);
 }
 
-/* Overwrites nothing. */
-static int merge(const char *from, const char *to)
+/* Moves what it can without overwriting anything. */
+static void merge(const char *from, const char *to)
 {
     struct stat about;
-    if (lstat(to, &about) != 0)
-        return rename(from, to) == 0 ? 0 : errno;
-    if (!is_folder(from) || !is_folder(to))
-        return EEXIST;
-    json_t *names = probed_names(from), *name;
+    if (lstat(to, &about) != 0 && rename(from, to) == 0)
+        return;
+    json_t *names = is_folder(from) && is_folder(to) ? probed_names(from) : NULL, *name;
     size_t i;
-    int error = 0;
     json_array_foreach (names, i, name) {
         char *source = cli_format("%s/%s", from, json_string_value(name));
         char *target = cli_format("%s/%s", to, json_string_value(name));
-        error = error ? error : merge(source, target);
+        merge(source, target);
         free(target);
         free(source);
     }
     json_decref(names);
-    return error;
+    rmdir(from);
 }
 
+static void remove_capture(const char *folder)
+{
+    json_t *old = probed_capture(folder);
+    if (!old)
+        return;
+    char *description = cli_allocated(json_dumps(old, 0));
+    remove_named(folder, "memory/", "*", description);
+    remove_named(folder, "includes/", "*", description);
+    remove_named(folder, "", "*source.cl", description);
+    remove_named(folder, "", "*",
+                 "\"" CAPTURE_FILE "\" \"" CAPTURE_COUNTS_FILE "\" \"" CAPTURE_MACROS_FILE "\"");
+    free(description);
+    json_decref(old);
+}
+
+/* The old one goes only once the new one is in its place. */
 int capture_replace(const char *from, const char *to)
 {
-    json_t *old = probed_capture(to);
-    if (old) {
-        char *description = cli_allocated(json_dumps(old, 0));
-        remove_named(to, "memory/", "*", description);
-        remove_named(to, "includes/", "*", description);
-        remove_named(to, "", "*source.cl", description);
-        remove_named(to, "", "*",
-                     "\"" CAPTURE_FILE "\" \"" CAPTURE_COUNTS_FILE "\" \"" CAPTURE_MACROS_FILE
-                     "\"");
-        free(description);
-        json_decref(old);
-    }
-    return merge(from, to);
+    if (!is_folder(to))
+        return rename(from, to) == 0 ? 0 : errno;
+    char *old = cli_format("%s.kept-XXXXXX", to);
+    int error = mkdtemp(old) && rename(to, old) == 0 ? 0 : errno;
+    if (!error && rename(from, to) != 0)
+        error = errno;
+    if (!error)
+        remove_capture(old);
+    merge(old, to);
+    if (is_folder(old))
+        cli_say("your files that the new capture has no place for are in '%s'", old);
+    free(old);
+    return error;
 }

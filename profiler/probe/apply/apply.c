@@ -8,10 +8,10 @@
  */
 #include "profiler/probe/apply/apply.h"
 
+#include "base/os/namespace.h"
 #include "base/os/shared_memory.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,7 +80,7 @@ static void start(void)
     if (folder && !tuned_read(folder, &tuned, &error))
         fprintf(stderr, "oclap: no tuned form is used: %s\n", error.text);
     attach_tally();
-    pthread_atfork(NULL, NULL, attach_tally);
+    os_at_fork(NULL, NULL, attach_tally);
 }
 
 static struct form_tally *counts_of(const struct form *form)

@@ -1,6 +1,7 @@
 /* Picks a build's lines that may include a file, and has the writer look at those files. */
 #include "profiler/record/calls/headers.h"
 
+#include "base/flags.h"
 #include "profiler/objects/programs.h"
 #include "profiler/record/calls/calls.h"
 #include "profiler/record/store/file.h"
@@ -44,6 +45,13 @@ static bool names_one_of(const char *line, struct embedded_headers embedded)
     return false;
 }
 
+static bool is_directive(const char *line)
+{
+    const char *comment_end = strstr(line, "*/");
+    line += strspn(line, " \t\f\v\xef\xbb\xbf");
+    return *line == '#' || *line == '%' || (comment_end && strchr(comment_end, '#'));
+}
+
 static void add_lines(struct draft *draft, cl_program handle, struct embedded_headers embedded)
 {
     size_t size = 0;
@@ -57,21 +65,20 @@ static void add_lines(struct draft *draft, cl_program handle, struct embedded_he
     for (size_t at = 0, length; source && at < size; at += length + 1) {
         char *line = source + at;
         line[length = strcspn(line, "\r\n")] = '\0';
-        if (may_include(line, length) && strncmp(line + strspn(line, " \t"), "//", 2) != 0 &&
-            !names_one_of(line, embedded))
+        if (may_include(line, length) && is_directive(line) && !names_one_of(line, embedded))
             add(draft, line, '\n');
     }
     free(source);
 }
 
-struct header_answer headers_of(cl_program handle, const char *options,
+struct header_answer headers_of(cl_program handle, const char *given,
                                 struct embedded_headers embedded)
 {
     struct header_answer answer = {0};
     struct draft *draft = calloc(1, sizeof *draft);
-    if (!draft)
-        return answer;
-    options = options ? options : "";
+    char *options = flags_with_environment(given ? given : ""); /* the writer has no environment */
+    if (!draft || !options)
+        return free(draft), free(options), answer;
     if (!embedded.programs || !embedded.names)
         embedded.count = 0;
     add(draft, options, '\0');
@@ -83,10 +90,13 @@ struct header_answer headers_of(cl_program handle, const char *options,
         add_lines(draft, embedded.programs[i], embedded);
     draft->question.code_hash = programs_get(handle).source_hash;
     if (!draft->incomplete && draft->length == without_lines &&
-        !may_include(options, strlen(options)))
+        !may_include(options, strlen(options))) {
         answer.certain = true;
-    else if (!draft->incomplete && options_fit)
+    } else if (!draft->incomplete && options_fit) {
         answer = file_ask_of_headers(&draft->question);
+        answer.certain &= !flags_have_unseen_folders();
+    }
+    free(options);
     free(draft);
     return answer;
 }

@@ -5,6 +5,7 @@
 #include "profiler/objects/kernels.h"
 #include "profiler/record/calls/absence.h"
 #include "profiler/record/calls/memory_log.h"
+#include "profiler/record/second.h"
 #include "profiler/record/store/file.h"
 
 #include <dlfcn.h>
@@ -66,7 +67,7 @@ void oclap_hook_attach(enum hook_way way, cl_icd_dispatch *table, size_t entries
         dictionary_add(RECORD_ATTACHED, (uint64_t[]){0}, 1);
         calls_way = way;
         session.wrapped = true;
-    } else if (hook_serves_second(calls_way, way)) {
+    } else if (second_joins(calls_way, &real_functions, way, table, entries)) {
         install_for_second_library(table, entries);
     }
     lock_drop(&lock);

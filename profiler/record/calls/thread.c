@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/os/clock.h"
+#include "base/os/namespace.h"
 #include "base/os/thread.h"
 #include "base/os/thread_local.h"
 #include "profiler/record/abandon.h"
@@ -22,6 +23,7 @@ static struct thread *_Atomic all;
 static struct thread *idle;
 static uint32_t next_stream = STREAM_THREADS;
 static pthread_key_t exit_key;
+static bool has_exit_key;
 
 static inline void claim(struct thread *thread)
 {
@@ -51,7 +53,7 @@ static void retire(void *unused)
 
 static void create_exit_key(void)
 {
-    pthread_key_create(&exit_key, retire);
+    has_exit_key = os_make_key(&exit_key, retire);
 }
 
 static struct thread *take_state(void)
@@ -170,7 +172,8 @@ struct thread *thread_enter_as_is(void)
         if (link == &self)
             collector_count_thread(1);
         pthread_once(&once, create_exit_key);
-        pthread_setspecific(exit_key, self);
+        if (has_exit_key)
+            pthread_setspecific(exit_key, self);
     }
     struct thread *thread = *link;
     unsigned generation = session.generation;

@@ -11,6 +11,7 @@
  */
 #include "profiler/record/collect/collector.h"
 #include "base/os/confinement.h"
+#include "base/os/namespace.h"
 #include "base/os/thread_local.h"
 
 #include "base/os/clock.h"
@@ -254,7 +255,7 @@ static void count_main_thread(bool is_caller)
 {
     static pthread_key_t key;
     static bool has_key;
-    has_key = has_key || !pthread_key_create(&key, main_thread_ends);
+    has_key = has_key || os_make_key(&key, main_thread_ends);
     threads = has_key && is_caller && !pthread_setspecific(key, &threads);
 }
 

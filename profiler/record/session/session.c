@@ -3,6 +3,7 @@
  * which its users share: the live profile lasts while any of them needs it, and a file may come and
  * go.
  */
+#include "base/os/namespace.h"
 #include "base/os/program.h"
 #include "profiler/record/state.h"
 
@@ -550,7 +551,7 @@ __attribute__((constructor)) static void prepare(void)
     session.open_if_armed = open_if_armed;
     session.cross_edges = cross_edges;
     session.precede_drivers_at_exit = precede_drivers_at_exit;
-    pthread_atfork(NULL, NULL, start_afresh_in_child);
+    os_at_fork(NULL, NULL, start_afresh_in_child);
     if (settings_from_run(&settings)) {
         start_ns = now_ns();
         state = ARMED;

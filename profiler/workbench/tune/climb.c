@@ -28,6 +28,7 @@ struct trial {
 struct climb {
     struct subject *subject;
     struct space space;
+    double seconds;
     uint64_t deadline;
     double build_seconds; /* what a build may take; 0 until one has shown what is usual */
     struct trial round[LARGEST_ROUND];
@@ -78,12 +79,12 @@ static void add(struct climb *c, size_t point)
     c->round[c->count++] = trial;
 }
 
-static void plan_first_round(struct climb *c, double seconds)
+static void plan_first_round(struct climb *c)
 {
     size_t seeds[MOST_CHOICES], count = space_seeds(&c->space, c->subject, seeds);
     const struct grid *grid = &c->space.grid;
     /* Where groups cost no build, the seeds in turn meet them all, for a quarter of the time. */
-    double affordable = seconds / 4 / (2e-9 * c->subject->original_ns + 1e-3);
+    double affordable = c->seconds / 4 / (2e-9 * c->subject->original_ns + 1e-3);
     for (size_t i = 0; i < count; i++)
         if (seeds[i] || c->subject->independent)
             add(c, seeds[i]);
@@ -125,7 +126,7 @@ static bool await_build(struct climb *c, size_t worker, uint64_t began_ns)
     crew_hurry(worker, c->build_seconds);
     bool built = crew_agrees(worker);
     if (built && !c->build_seconds)
-        c->build_seconds = 2 + 4e-9 * (double)(now_ns() - began_ns);
+        c->build_seconds = 2 + c->seconds / 5 + 4e-9 * (double)(now_ns() - began_ns);
     return built;
 }
 
@@ -219,13 +220,14 @@ static void promote_best(struct climb *c)
 }
 
 /* The search's times favour the lucky, so the winner meets the original again, in turns. */
-static void confirm(struct climb *c, double seconds)
+static void confirm(struct climb *c)
 {
     struct subject *subject = c->subject;
     for (int attempt = 0; attempt < 2 && c->leader_count && !subject->won; attempt++) {
         size_t point = best_of(c).point;
         json_t *request = request_for(c, "duel", point);
-        json_object_set_new(request, "seconds", json_real(fmin(seconds / 20, 0.5) * (1 + attempt)));
+        json_object_set_new(request, "seconds",
+                            json_real(fmin(c->seconds / 20, 0.5) * (1 + attempt)));
         crew_ask(JUDGE, request);
         json_t *answer = crew_answer(JUDGE);
         subject->gain = json_number_value(json_object_get(answer, "gain"));
@@ -254,11 +256,12 @@ void climb(struct subject *subject, double seconds)
 {
     struct climb *c = allocated(calloc(1, sizeof *c));
     c->subject = subject;
+    c->seconds = seconds;
     c->deadline = now_ns() + (uint64_t)(seconds * 1e9);
     consult_explain(subject, seconds);
     space_open(&c->space, subject);
     c->space.grid.tried[0] = !subject->independent; /* that one is the original itself */
-    plan_first_round(c, seconds);
+    plan_first_round(c);
     if (!c->count)
         plan_round(c);
     while (c->count) {
@@ -275,7 +278,7 @@ void climb(struct subject *subject, double seconds)
     /* After Ctrl-C the best so far is still confirmed, unless there is another. */
     bool interrupted = child_interrupted;
     child_interrupted = false;
-    confirm(c, seconds);
+    confirm(c);
     child_interrupted |= interrupted;
     fputs(isatty(STDERR_FILENO) ? "\033[K" : "", stderr);
     if (!subject->won && !subject->tried)
