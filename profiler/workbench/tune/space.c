@@ -189,13 +189,14 @@ size_t space_seeds(const struct space *space, const struct subject *subject,
                         AXIS_ALIGNED, 1);
     size_t swapped = with(space, known, AXIS_ORDER, 1);
     size_t likeliest = subject->strides ? swapped : known;
-    size_t roomy = subject->on_nvidia ? with(space, likeliest, AXIS_OPTIONS, 1) : likeliest;
+    bool bold = subject->on_nvidia && subject->independent; /* hand-tuned loops gain little */
+    size_t roomy = with(space, likeliest, AXIS_OPTIONS, bold);
     const size_t all[] = {likeliest,
                           subject->strides ? known : swapped,
-                          with(space, roomy, AXIS_UNROLL, subject->on_cpu ? 2 : 3),
+                          with(space, roomy, AXIS_UNROLL, bold ? 3 : 2),
                           subject->accumulates ? with(space, 0, AXIS_RESTRICT, 1)
                                                : with(space, 0, AXIS_GROUP, 1),
-                          with(space, roomy, AXIS_UNROLL, 2),
+                          with(space, roomy, AXIS_UNROLL, bold ? 2 : 1),
                           with(space, likeliest, AXIS_ITEMS, 1),
                           with(space, likeliest, AXIS_ITEMS, space->items[3][1] > 1 ? 3 : 2),
                           with(space, 0, AXIS_GROUP, 1)};
