@@ -75,6 +75,7 @@ static void write_folder(const char *folder, const struct subjects *subjects)
 /* ---- The search ---- */
 
 /* Each kernel gets its share of the time that is left, so what one does not need goes to the next.
+ * The first guesses gain the most, so those still come in up to half as long again.
  */
 static void search(struct subjects *subjects, double seconds)
 {
@@ -85,7 +86,8 @@ static void search(struct subjects *subjects, double seconds)
     for (struct subject *s = subjects->at; s < subjects->at + subjects->count; s++) {
         if (s->left_alone)
             continue;
-        if (!child_interrupted && s > subjects->at && (double)now_ns() > deadline)
+        if (!child_interrupted && s > subjects->at &&
+            (double)now_ns() > deadline + seconds * 1e9 / 2)
             s->left_alone = "the time was up; raise --seconds";
         if (!child_interrupted && !s->left_alone)
             examine(s);
@@ -96,7 +98,7 @@ static void search(struct subjects *subjects, double seconds)
                  show_time(s->original_ns).text, show_share(s->share).text);
             double left = fmax(deadline - (double)now_ns(), 0) * 1e-9;
             /* A tenth is kept for the confirmation, and for a last round that runs over. */
-            climb(s, left * fmin(share_of(s->share, shares), 1) * 0.9);
+            climb(s, fmax(left * fmin(share_of(s->share, shares), 1) * 0.9, seconds / 20));
         }
         shares -= s->share;
     }
