@@ -47,11 +47,13 @@ static size_t distance(const struct grid *grid, size_t a, size_t b)
 static size_t lowest_untried_neighbour(const struct grid *grid, size_t point)
 {
     size_t lowest = grid->points;
-    for (size_t axis = 0; axis < grid->axes; axis++)
-        for (size_t choice = 0; choice < grid->choices[axis]; choice++) {
+    for (size_t axis = 0; axis < grid->axes; axis++) {
+        size_t choice = 0; /* every axis has one */
+        do {
             size_t other = grid_with(grid, point, axis, choice);
             lowest = other < lowest && !grid->tried[other] ? other : lowest;
-        }
+        } while (++choice < grid->choices[axis]);
+    }
     return lowest;
 }
 

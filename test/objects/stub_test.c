@@ -37,7 +37,7 @@ static void each_asks_once_and_passes_all_arguments_on(void **state)
         weigher *stub = (weigher *)os_stub(turn % OS_STUBS, choose);
         if (!stub)
             skip();
-        for (int call = 0; call < 2; call++)
+        for (int call = 0; stub && call < 2; call++)
             assert_true(stub(1, 1ULL << 40, 2, 3, 4, 5, 6, 7, turn, 8, 9) == (1ULL << 40) + turn);
         assert_int_equal(asked, turn + 1);
         assert_int_equal(last_asked, turn % OS_STUBS);
