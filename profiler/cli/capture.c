@@ -122,16 +122,6 @@ static void refuse_captures(const char *folder)
     json_decref(names);
 }
 
-/* setenv changes the array, and none of its strings. */
-static char **copy_environment(void)
-{
-    size_t count = 0;
-    while (environ[count])
-        count++;
-    return memcpy(cli_allocated(calloc(count + 1, sizeof *environ)), environ,
-                  count * sizeof *environ);
-}
-
 static int capture_main(int argc, char **argv)
 {
     struct settings s = read_settings(argc, argv);
@@ -143,7 +133,7 @@ static int capture_main(int argc, char **argv)
         refuse_captures(s.output);
     char *staging = probed_folder(s.output), *limit = cli_format("%" PRIu64, s.max_bytes);
     const char *settings[] = {"KERNELS", s.kernels, "MAX_BYTES", limit, NULL};
-    char **environment = copy_environment();
+    char **environment = attach_copy_environment();
     struct outcome outcome = probed_run("capture", staging, settings, s.way, argv + optind);
     size_t count = 0;
     if (outcome.started)

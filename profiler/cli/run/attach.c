@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define NVTX_FILE "liboclap-nvtx.so"
 #define PROBE_FILE "liboclap-probe.so"
@@ -171,4 +172,14 @@ void attach_probe(const char *mode, const char *const *settings)
     char *opencv = caches ? cli_format("%s/opencv", cache) : NULL;
     set(opencv ? "OPENCV_OPENCL_CACHE_DIR" : "OPENCV_OPENCL_CACHE_ENABLE", opencv ? opencv : "0");
     free(opencv);
+}
+
+/* setenv changes the array, and none of its strings. */
+char **attach_copy_environment(void)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    return memcpy(cli_allocated(calloc(count + 1, sizeof *environ)), environ,
+                  count * sizeof *environ);
 }

@@ -14,13 +14,9 @@ static char **environment;
 void calibration_prepare(void)
 {
     const char *wish = getenv("OCLAP_CALIBRATE");
-    size_t count = 0;
     if (wish && (cli_is_word(wish, "off") || cli_is_word(wish, "0")))
         return;
-    while (environ[count])
-        count++;
-    environment =
-        memcpy(cli_allocated(calloc(count + 1, sizeof *environ)), environ, count * sizeof *environ);
+    environment = attach_copy_environment();
 }
 
 /* It may be missing, or fail. The report then has the recorder's own estimate. */

@@ -118,6 +118,10 @@ enum attach_way attach_default_way(void);
 /* Sets the environment so that the program and its children load the recorder. Names the way. */
 const char *attach_prepare(enum attach_way way);
 
+/* Called before that, gives an environment that leads no helper of ours in. Free the array alone.
+ */
+char **attach_copy_environment(void);
+
 /*
  * Has the program load the probe too, in a mode such as "capture". `settings` are keys and values
  * in turn, up to a NULL key; a NULL value unsets. The probe gets in by the way of attach_prepare.

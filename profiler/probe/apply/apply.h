@@ -27,8 +27,8 @@ bool guard_device(const struct form *form, cl_device_id device);
 /* Whether the argument is a buffer that certainly shares no byte with any other argument. */
 bool is_apart(const struct kernel *kernel, size_t index);
 
-/* The same, and it starts at a multiple of RULE_ALIGNMENT. */
-bool is_apart_and_aligned(const struct kernel *kernel, size_t index);
+/* Whether a buffer starts at a multiple of RULE_ALIGNMENT. */
+bool starts_aligned(const struct memory *memory);
 
 /* ---- build.c ---- */
 

@@ -72,11 +72,9 @@ bool is_apart(const struct kernel *kernel, size_t index)
 }
 
 /* What the driver allocates is aligned for the widest type, but it may use the host's as it is. */
-bool is_apart_and_aligned(const struct kernel *kernel, size_t index)
+bool starts_aligned(const struct memory *memory)
 {
-    const struct memory *memory = kernel->arguments[index].memory;
-    return is_apart(kernel, index) &&
-           ((uintptr_t)memory->root->address | memory->offset) % RULE_ALIGNMENT == 0;
+    return ((uintptr_t)memory->root->address | memory->offset) % RULE_ALIGNMENT == 0;
 }
 
 /* Where the driver describes no parameters, the core takes a null buffer for a value or a size. */
@@ -109,7 +107,8 @@ static bool obeys(const struct kernel *kernel, size_t index, const struct rule *
     case RULE_APART:
         return is_known_memory(argument) && is_apart(kernel, index);
     case RULE_ALIGNED:
-        return is_known_memory(argument) && is_apart_and_aligned(kernel, index);
+        return is_known_memory(argument) && is_apart(kernel, index) &&
+               starts_aligned(argument->memory);
     default:
         return argument->kind != ARGUMENT_UNSET;
     }

@@ -27,11 +27,10 @@ static void describe(FILE *out, uint64_t program, const struct launch *launch,
     for (size_t i = 0; i < function->parameter_count; i++) {
         const struct argument *argument = &launch->kernel->arguments[i];
         bool small = argument->kind == ARGUMENT_VALUE && argument->size <= LARGEST_VALUE;
-        fputs(small                                     ? " "
-              : is_apart_and_aligned(launch->kernel, i) ? " aligned"
-              : is_apart(launch->kernel, i)             ? " apart"
-                                                        : " -",
-              out);
+        if (is_apart(launch->kernel, i))
+            fputs(starts_aligned(argument->memory) ? " aligned" : " apart", out);
+        else
+            fputs(small ? " " : " -", out);
         for (size_t j = 0; small && j < argument->size; j++)
             fprintf(out, "%02x", ((unsigned char *)argument->value)[j]);
     }

@@ -20,6 +20,12 @@ static void *on_command_buffer(void *real, cl_uint count, const cl_command_queue
     return buffer;
 }
 
+#define REMAP_PARAMETERS                                                              \
+    void *original, cl_bool automatic, cl_uint count, const cl_command_queue *queues, \
+        cl_uint handle_count, const void *handles, void *new_handles, cl_int *error
+#define REMAP_ARGUMENTS \
+    original, automatic, count, queues, handle_count, handles, new_handles, error
+
 static void *on_remap(void *real, REMAP_PARAMETERS)
 {
     void *(CL_API_CALL * remap)(REMAP_PARAMETERS) = real;

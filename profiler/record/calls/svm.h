@@ -27,11 +27,4 @@ void *usm_allocate_shared(void *real, cl_context context, cl_device_id device, U
 cl_int usm_free(void *real, cl_context context, void *block);
 cl_int usm_free_blocking(void *real, cl_context context, void *block);
 
-/* Of clRemapCommandBufferKHR, for the readers of extension.def. */
-#define REMAP_PARAMETERS                                                              \
-    void *original, cl_bool automatic, cl_uint count, const cl_command_queue *queues, \
-        cl_uint handle_count, const void *handles, void *new_handles, cl_int *error
-#define REMAP_ARGUMENTS \
-    original, automatic, count, queues, handle_count, handles, new_handles, error
-
 #endif

@@ -10,11 +10,10 @@
  * program can have forbidden threads, and sleeps while there are no commands.
  */
 #include "profiler/record/collect/collector.h"
-#include "base/os/confinement.h"
-#include "base/os/namespace.h"
 #include "base/os/thread_local.h"
 
 #include "base/os/clock.h"
+#include "base/os/namespace.h"
 #include "base/os/process.h"
 #include "base/os/thread.h"
 #include "profiler/record/collect/cost.h"
@@ -251,19 +250,12 @@ static void main_thread_ends(void *unused)
 }
 
 /* Counting the main thread saves asking the system about it. */
-static void count_main_thread(bool is_caller)
+void collector_count_main_thread(bool is_caller)
 {
     static pthread_key_t key;
     static bool has_key;
     has_key = has_key || os_make_key(&key, main_thread_ends);
     threads = has_key && is_caller && !pthread_setspecific(key, &threads);
-}
-
-__attribute__((constructor)) static void prepare(void)
-{
-    /* No filter has been tried yet, and one may kill for getpid. */
-    count_main_thread(os_confinement() ? os_thread_id() == (uint32_t)os_pid_from_file()
-                                       : os_is_main_thread());
 }
 
 /* ---- The program's threads ---- */
@@ -475,6 +467,6 @@ void collector_forget_in_child(void)
     own_thread = UNSTARTED;
     asleep = false;
     begun = 0;
-    count_main_thread(true);
+    collector_count_main_thread(true);
     served = requests;
 }

@@ -68,6 +68,7 @@ void collector_questions_block(void);
 
 /* Counts the program's threads that record. Ours must not be the one that keeps a process alive. */
 void collector_count_thread(int change);
+void collector_count_main_thread(bool is_caller); /* when the recorder is loaded */
 
 /* Collects for the last time in a recording, and lets go of the other commands up to its end. */
 void collector_close(uint64_t until_ns);

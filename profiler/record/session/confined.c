@@ -5,6 +5,7 @@
 #include "base/os/confinement.h"
 #include "base/os/library.h"
 #include "base/os/program.h"
+#include "base/os/thread.h"
 #include "base/os/unseen.h"
 #include "profiler/format/origin.h"
 
@@ -18,6 +19,11 @@ __attribute__((constructor(101))) static void note_confinement(void)
     int saved = errno;
     when_loaded = os_confinement();
     errno = saved;
+}
+
+bool confined_is_main_thread(void)
+{
+    return when_loaded ? os_thread_id() == (uint32_t)os_pid_from_file() : os_is_main_thread();
 }
 
 /* As a layer, this library is loaded only at the first OpenCL call. liboclap-dl.so comes first. */

@@ -10,4 +10,8 @@
 /* True where the process must go without a file. It then lets `oclap run` know. */
 bool confined_declines(const struct settings *settings);
 
+/* As os_is_main_thread, while the recorder is being loaded: an untried filter may kill for getpid.
+ */
+bool confined_is_main_thread(void);
+
 #endif

@@ -551,6 +551,7 @@ __attribute__((constructor)) static void prepare(void)
     session.open_if_armed = open_if_armed;
     session.cross_edges = cross_edges;
     session.precede_drivers_at_exit = precede_drivers_at_exit;
+    collector_count_main_thread(confined_is_main_thread());
     os_at_fork(NULL, NULL, start_afresh_in_child);
     if (settings_from_run(&settings)) {
         start_ns = now_ns();
