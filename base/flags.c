@@ -58,16 +58,16 @@ bool flag_is_plain(const struct build_flag *flag)
     return flag->folder;
 }
 
-static const char *const variables[] = {
+const char *const flag_variables[] = {
     "POCL_EXTRA_BUILD_FLAGS",       "OCLGRIND_BUILD_OPTIONS",     "AMD_OCL_BUILD_OPTIONS",
     "AMD_OCL_BUILD_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
-    "CLVK_CLSPV_OPTIONS",           "IGC_ExtraOCLOptions"};
+    "CLVK_CLSPV_OPTIONS",           "IGC_ExtraOCLOptions",        NULL};
 
 char *flags_with_environment(const char *flags)
 {
     char *all = strdup(flags);
-    for (size_t i = 0; all && i < sizeof variables / sizeof *variables; i++) {
-        const char *more = secure_getenv(variables[i]);
+    for (size_t i = 0; all && flag_variables[i]; i++) {
+        const char *more = secure_getenv(flag_variables[i]);
         char *shorter = more ? all : NULL;
         if (more && asprintf(&all, "%s %s", shorter, more) < 0)
             all = NULL;

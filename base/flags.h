@@ -17,6 +17,9 @@ bool next_flag(const char **text, struct build_flag *flag);
 /* Whether the flag is of a kind that cannot bring in a file, but through an #include. */
 bool flag_is_plain(const struct build_flag *flag);
 
+/* The variables from which drivers take more flags, and then NULL. */
+extern const char *const flag_variables[];
+
 /* The flags and those that drivers take from the environment, to be freed, or NULL. */
 char *flags_with_environment(const char *flags);
 

@@ -11,8 +11,10 @@ test_a_form_changes_nothing_and_is_built_once() {
     equal "$(oclap report --json r.oclap | jq -c '[.commands[] | select(.kind == "kernel") | .name]')" \
         '["mixer"]'
 
-    POCL_EXTRA_BUILD_FLAGS=-w exits 0 oclap run --with tuned --no-record -- "$apps/guards_app" 1 usual
-    contains "$(cat err)" "3 times: another source, include or build option"
+    for variable in POCL_EXTRA_BUILD_FLAGS IGC_ExtraOCLOptions; do
+        exits 0 env $variable=-w oclap run --with tuned --no-record -- "$apps/guards_app" 1 usual
+        contains "$(cat err)" "3 times: another source, include or build option"
+    done
 
     truncate -s -9 "$XDG_CACHE_HOME"/oclap/tuned/*
     exits 0 oclap run --with tuned --no-record -- "$apps/guards_app" 1 usual

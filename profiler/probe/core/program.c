@@ -1,6 +1,7 @@
 /* Follows programs from their creation to their build. */
 #include "profiler/probe/core/stand_ins.h"
 
+#include "base/flags.h"
 #include "base/hash.h"
 #include "base/map.h"
 
@@ -73,11 +74,8 @@ static uint64_t hash_blob(struct blob blob, uint64_t seed)
 
 uint64_t hash_added_options(uint64_t hash)
 {
-    static const char *const variables[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
-                                            "AMD_OCL_BUILD_OPTIONS_APPEND",
-                                            "OCLGRIND_BUILD_OPTIONS"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *added = secure_getenv(variables[i]);
+    for (size_t i = 0; flag_variables[i]; i++) {
+        const char *added = secure_getenv(flag_variables[i]);
         hash = added && *added ? hash_bytes(added, strlen(added), hash) : hash;
     }
     return hash;
