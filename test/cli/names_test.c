@@ -35,6 +35,9 @@ static void operators_and_lambdas_stay_whole(void **state)
     expect("_ZN2cv3MatlsEi", "cv::Mat::operator<<");
     expect("_ZNK2cv3MatltERKS0_", "cv::Mat::operator<");
     expect("_ZN2cvltIiEEbT_NS_3MatE", "cv::operator<");
+    expect("_ZN2cv3MataSIiNS_4SizeEEERS0_T_", "cv::Mat::operator=");
+    expect("_ZN2cvgtIiEEbT_NS_3MatE", "cv::operator>");
+    expect("_ZN2cv3MatlSIiEEvT_", "cv::Mat::operator<<=");
     expect("_ZN2cv3MatnwEm", "cv::Mat::operator new");
     expect("_ZNK2cv3MatcvbEv", "cv::Mat::operator bool");
     expect("_ZN2cv9operatorsEv", "cv::operators");

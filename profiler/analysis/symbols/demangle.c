@@ -66,7 +66,11 @@ static size_t operator_length(const char *text)
     const char *sign = text + strlen("operator");
     if (starts(sign, "()") || starts(sign, "[]"))
         return sign + 2 - text;
-    return sign - text + (*sign == ' ' ? strcspn(sign, "(<") : strspn(sign, "<>=!+-*/%&|^~,"));
+    if (*sign == ' ')
+        return sign - text + strcspn(sign, "(<");
+    /* Template arguments follow without a space, unless the sign itself ends in '<'. */
+    sign += strspn(sign, "<");
+    return sign - text + strspn(sign, ">=!+-*/%&|^~,");
 }
 
 /* Leaves the qualified name alone: no return type, template arguments, parameters or tags. */
