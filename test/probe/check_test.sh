@@ -20,6 +20,34 @@ test_an_error_names_kernel_argument_and_caller_and_leaves_a_capture() {
     contains "$(<err)" "out-of-bounds in kernel store"
 }
 
+test_errors_behind_a_library_of_headers_are_told_apart_by_the_programs_lines() {
+    skip_if_sanitized
+    grep -q 'define HAVE_DW' "$root/config.h" || skip "needs libdw"
+    cc -g -w -DCL_TARGET_OPENCL_VERSION=120 -x c -o app - -lOpenCL <<'END'
+#include <CL/cl.h>
+cl_command_queue queue;
+cl_mem buffer;
+#line 1 "/usr/include/wrapper.h"
+void inner(int n) { n ? inner(n - 1) : clEnqueueWriteBuffer(queue, buffer, 1, 4, 4, &n, 0, 0, 0); }
+void upload(void) { inner(10); }
+#line 1 "app.c"
+int main(void) {
+    cl_platform_id platform;
+    cl_device_id device;
+    clGetPlatformIDs(1, &platform, 0);
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, 0);
+    cl_context context = clCreateContext(0, 1, &device, 0, 0, 0);
+    queue = clCreateCommandQueue(context, device, 0, 0);
+    buffer = clCreateBuffer(context, 0, 4, 0, 0);
+    upload();
+    upload();
+}
+END
+    exits 1 oclap check --no-simulator -- ./app
+    equal "$(grep Called err | xargs)" \
+        "Called in upload (wrapper.h:2), from main (app.c:9) Called in upload (wrapper.h:2), from main (app.c:10)"
+}
+
 test_a_race_names_both_commands_by_either_way_in() {
     local way
     for way in layer shim; do

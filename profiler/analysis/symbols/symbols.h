@@ -33,6 +33,11 @@ static inline bool symbols_python_method(const struct trace_location *location)
            !strpbrk(location->function, "+:");
 }
 
+static inline bool symbols_in_system_header(const char *file)
+{
+    return !strncmp(file, "/usr/include/", 13) || !strncmp(file, "/usr/local/include/", 19);
+}
+
 /* Tells whether a function of a module only passes calls on, as a loader or an interpreter does. */
 bool symbols_are_machinery(const char *path, const char *function);
 

@@ -110,9 +110,9 @@ static const struct trace_location *innermost(struct path path, bool with_line)
         bool top_level = !i && location->script && !strcmp(location->function, "<module>");
         bool own = location->own && !(location->file && matches_any(generated, location->file));
         int rank = own || top_level ? 4 : location->module == path.at[0]->module ? 3 : 2;
-        if (with_line ? !location->file || !location->line ||
-                            !strncmp(location->file, "/usr/include/", 13)
-                      : symbols_stripped(location))
+        if (with_line
+                ? !location->file || !location->line || symbols_in_system_header(location->file)
+                : symbols_stripped(location))
             rank = !with_line;
         /* A comprehension is a function to Python, but a part of a line to its author. */
         if (rank && rank >= best && (!found || !matches_any(comprehensions, location->function))) {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_FRAMES = 8 };
+enum { MOST_FRAMES = 8 }; /* unless the program's own line lies further out */
 
 static json_t *modules; /* from a path to its open module, as an integer */
 
@@ -58,6 +58,19 @@ static void add_native(json_t *frames, const char *path, uint64_t address)
     json_decref(lines);
 }
 
+static bool is_own(const json_t *frame)
+{
+    return text_at(frame, "place") && !symbols_in_system_header(text_at(frame, "place"));
+}
+
+size_t callers_own(const json_t *frames)
+{
+    for (size_t i = 0; i < json_array_size(frames); i++)
+        if (is_own(json_array_get(frames, i)))
+            return i;
+    return 0;
+}
+
 /* A script's own functions say more than the libraries that it calls. */
 void callers_name(json_t *finding, const char *key)
 {
@@ -65,7 +78,8 @@ void callers_name(json_t *finding, const char *key)
     size_t i;
     json_array_foreach (stack, i, frame) {
         const char *function = text_at(frame, "function"), *path = text_at(frame, "module");
-        if (json_array_size(frames) >= MOST_FRAMES ||
+        bool has_own = is_own(json_array_get(frames, callers_own(frames)));
+        if ((json_array_size(frames) >= MOST_FRAMES && has_own) ||
             (path && json_array_size(frames) && text_at(json_array_get(stack, 0), "function")))
             break;
         if (path)

@@ -31,6 +31,9 @@ bool same_text(const json_t *a, const json_t *b, const char *key);
 
 /* Replaces a stack of addresses by the program's own frames: `function` and `place`. */
 void callers_name(json_t *finding, const char *key);
+
+/* The innermost of such frames that has a line outside the system's headers, or else 0. */
+size_t callers_own(const json_t *frames);
 void callers_close(void);
 
 /* ---- simulate.c ---- */

@@ -38,7 +38,8 @@ json_t *check_add(struct check *check, const json_t *launch, const char *id, con
 /* What makes two findings the same. Without a kernel, that is the call and where it was made. */
 static char *key_of(const json_t *finding)
 {
-    const json_t *caller = json_array_get(json_object_get(finding, "stack"), 0);
+    const json_t *stack = json_object_get(finding, "stack");
+    const json_t *caller = json_array_get(stack, callers_own(stack));
     bool in_kernel = text_at(finding, "kernel");
     const char *message = text_at(finding, "message");
     json_t *parts = json_pack(

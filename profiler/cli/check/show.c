@@ -44,11 +44,13 @@ __attribute__((format(printf, 3, 4))) static void paragraph(FILE *out, const cha
     free(text);
 }
 
+/* Of a library's frames, only the function that the program called says something to its author. */
 static void show_stack(FILE *out, const char *what, const json_t *stack)
 {
     char *text = cli_format("%s", what);
-    for (size_t i = 0; i < json_array_size(stack) && i < FRAMES_SHOWN; i++) {
-        const json_t *frame = json_array_get(stack, i);
+    size_t own = callers_own(stack), first = own ? own - 1 : 0;
+    for (size_t i = 0; first + i < json_array_size(stack) && i < FRAMES_SHOWN; i++) {
+        const json_t *frame = json_array_get(stack, first + i);
         const char *place = text_at(frame, "place");
         char *longer =
             cli_format("%s%s %s%s%s%s", text, i ? ", from" : " in", text_at(frame, "function"),
