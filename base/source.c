@@ -90,6 +90,8 @@ static bool scan_file(struct scan *scan, const char *folder, const char *name, i
     if (text && strlen(text) == bytes && depth < DEEPEST_INCLUDE &&
         map_put(&scan->seen, identity, scan->seen.count + 1)) {
         digest_add(&scan->reading.includes, text, bytes);
+        scan->reading.contents =
+            hash_bytes(text, bytes, hash_bytes(name, strlen(name), scan->reading.contents));
         scan_text(scan, text, path, depth + 1);
     } else {
         scan->reading.certain = false;

@@ -19,6 +19,7 @@ void digest_add_text(struct digest *digest, const char *text);
 /* What a source and all that it might include show, without a compiler. */
 struct reading {
     struct digest includes;
+    uint64_t contents; /* of the files that were found, wherever they lie; 0 if none was */
     bool certain; /* nothing else, such as the time or a computed #include, can change the build */
     bool certain_if_absent; /* the same, if what was not found is on no path of the driver's own */
     /* A bit for each dimension in which it may ask for more than a work-item's own ids. */

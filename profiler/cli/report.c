@@ -26,15 +26,6 @@ static json_t *explanations;
 
 static int write_explained(const struct analysis *analysis, FILE *out)
 {
-    for (size_t i = json_array_size(explanations); i--;) {
-        const json_t *each = json_array_get(explanations, i);
-        if (!explanation_is_ambiguous(each, analysis->trace))
-            continue;
-        cli_say("an explanation of %s is left out, since its source was built with several "
-                "versions of its headers; 'oclap explain' shows it",
-                json_string_value(json_object_get(each, "kernel")));
-        json_array_remove(explanations, i);
-    }
     return report_explained_html(analysis, explanations, out);
 }
 

@@ -35,7 +35,13 @@ struct file_header {
 enum { STOP_SIZE_CAP = 1 << 16 };
 
 /* Each stream from STREAM_THREADS up to STREAM_MEMORY belongs to one thread at a time. */
-enum { STREAM_DICTIONARY, STREAM_OUTCOMES, STREAM_THREADS, STREAM_MEMORY = 1 << 30 };
+enum {
+    STREAM_DICTIONARY,
+    STREAM_OUTCOMES,
+    STREAM_THREADS,
+    STREAM_MEMORY = 1 << 30,
+    STREAM_HEADERS
+};
 
 /* A piece of a stream. It can be read without the stream's other chunks. */
 struct chunk_header {

@@ -73,8 +73,9 @@ struct header_question {
 };
 
 struct header_answer {
-    uint32_t version; /* from 0, for each different content that this question has met */
-    uint32_t certain; /* no other file can have a part in the build */
+    _Alignas(8) uint64_t key; /* under which the file has the headers' hash; 0 if it has none */
+    uint32_t version;         /* from 0, for each different content that this question has met */
+    uint32_t certain;         /* no other file can have a part in the build */
 };
 
 struct pool {

@@ -22,9 +22,11 @@
       LOCATION_FILE, LOCATION_LINE, LOCATION_FIELDS)                                               \
     X(STACK, 8, STACK_LOCATIONS /* to the end */)                                                  \
     X(TEXT, 9, TEXT_HASH, TEXT_LENGTH, TEXT_OFFSET, TEXT_PIECE, TEXT_FIELDS)                       \
-    X(PROGRAM, 10, PROGRAM_CODE, PROGRAM_OPTIONS, PROGRAM_FORM, PROGRAM_SOURCE, PROGRAM_FIELDS)    \
+    X(PROGRAM, 10, PROGRAM_CODE, PROGRAM_OPTIONS, PROGRAM_FORM, PROGRAM_SOURCE, PROGRAM_HEADERS,   \
+      PROGRAM_FIELDS)                                                                              \
     X(KERNEL, 11, KERNEL_NAME, KERNEL_PROGRAM, KERNEL_PARAMETERS /* to the end */)                 \
-    X(GAP, 12, GAP_KIND, GAP_TEXT, GAP_FIELDS)
+    X(GAP, 12, GAP_KIND, GAP_TEXT, GAP_FIELDS)                                                     \
+    X(HEADERS, 13, HEADERS_KEY, HEADERS_VERSION, HEADERS_EARLIER, HEADERS_PART, HEADERS_FIELDS)
 
 /* From tag 35 on, known or not, each starts with a time, which follows the chunk's previous one. */
 #define THREAD_RECORDS(X)                                                                          \
@@ -76,7 +78,12 @@
     X(FREED, 83, FREED_FIELDS = CHANGE_NAME)                                                       \
     X(CENSUS, 84, CENSUS_COUNT = 1, CENSUS_FIELDS)
 
-#define RECORDS(X) DICTIONARY_RECORDS(X) THREAD_RECORDS(X) OUTCOME_RECORDS(X) MEMORY_RECORDS(X)
+/* The writer's own. */
+#define HEADER_RECORDS(X)                                                                          \
+    X(CONTENTS, 96, CONTENTS_KEY, CONTENTS_HASH, CONTENTS_FIELDS)
+
+#define RECORDS(X)                                                                                 \
+    DICTIONARY_RECORDS(X) THREAD_RECORDS(X) OUTCOME_RECORDS(X) MEMORY_RECORDS(X) HEADER_RECORDS(X)
 /* clang-format on */
 
 enum record_tag {

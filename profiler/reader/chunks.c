@@ -72,9 +72,11 @@ static void scan(struct source *source, bool dictionary)
             found.position = skip_damage(source, found.position + CHUNK_ALIGNMENT);
             continue;
         }
-        struct chunk *chunk = (found.header.stream == STREAM_DICTIONARY) == dictionary
-                                  ? TRACE_ADD(source->trace, source->chunks)
-                                  : NULL;
+        uint32_t stream = found.header.stream;
+        struct chunk *chunk =
+            (stream == STREAM_DICTIONARY || stream == STREAM_HEADERS) == dictionary
+                ? TRACE_ADD(source->trace, source->chunks)
+                : NULL;
         if (chunk)
             *chunk = found;
         found.position += found.header.size;

@@ -14,6 +14,11 @@ uint32_t defined_index(const struct reader *reader, enum record_tag tag, uint64_
     return id ? index_of(&reader->definitions, key_of(tag, id)) : TRACE_NONE;
 }
 
+uint64_t defined_headers(const struct reader *reader, uint64_t id)
+{
+    return map_get(&reader->definitions, key_of(RECORD_HEADERS, id));
+}
+
 const char *defined_string(const struct reader *reader, uint64_t id, const char *otherwise)
 {
     uint64_t text = map_get(&reader->definitions, key_of(RECORD_STRING, id));
@@ -130,6 +135,13 @@ static uint32_t add_stack(struct reader *reader, const uint64_t *locations, size
     return (uint32_t)trace->stacks.count - 1;
 }
 
+static void add_headers(struct reader *reader, uint64_t id, const uint64_t *f)
+{
+    uint64_t hash = hash_of_headers(reader, f);
+    if (hash)
+        set_value(reader, &reader->definitions, key_of(RECORD_HEADERS, id), hash);
+}
+
 static void note_gap(struct reader *reader, const uint64_t *f)
 {
     const char *text = defined_string(reader, f[GAP_TEXT], "");
@@ -182,6 +194,9 @@ void read_definitions(struct reader *reader, struct cursor *cursor)
             break;
         case RECORD_TEXT:
             index = add_text(reader, fields);
+            break;
+        case RECORD_HEADERS:
+            add_headers(reader, all[0], fields);
             break;
         case RECORD_PROGRAM:
             index = add_program(reader, fields);

@@ -23,6 +23,7 @@ static void read_streams(struct reader *reader)
 {
     struct source *source = &reader->source;
     struct cursor outcomes = {.source = source}, cursor;
+    read_contents(reader);
     for (size_t first = 0; first < source->chunks.count; first = cursor.end_chunk) {
         uint32_t stream = source->chunks.at[first].header.stream;
         cursor = cursor_open(source, first);
@@ -96,7 +97,8 @@ static void forget(struct reader *reader)
     struct map *maps[] = {&reader->definitions, &reader->threads,        &reader->queues,
                           &reader->sites,       &reader->slots_by_place, &reader->tracks_by_stream,
                           &reader->texts,       &reader->contexts,       &reader->user_events,
-                          &reader->mappings,    &reader->events,         &reader->memories};
+                          &reader->mappings,    &reader->events,         &reader->memories,
+                          &reader->contents};
     for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
         map_free(maps[i]);
     for (size_t i = 0; i < reader->unfinished_texts.count; i++)

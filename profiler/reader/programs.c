@@ -52,15 +52,42 @@ static const char *text_of(const struct reader *reader, uint64_t hash)
     return (const char *)(uintptr_t)map_get(&reader->texts, hash);
 }
 
+void read_contents(struct reader *reader)
+{
+    struct source *source = &reader->source;
+    size_t first = 0;
+    while (first < source->chunks.count && source->chunks.at[first].header.stream != STREAM_HEADERS)
+        first++;
+    if (first == source->chunks.count)
+        return;
+    for (struct cursor cursor = cursor_open(source, first); cursor_next(&cursor);) {
+        uint64_t f[CONTENTS_FIELDS];
+        cursor_fields(&cursor, f, CONTENTS_FIELDS);
+        if (cursor.tag == RECORD_CONTENTS)
+            set_value(reader, &reader->contents, f[CONTENTS_KEY], f[CONTENTS_HASH] + 1);
+    }
+}
+
+/* Of a build that an earlier file has, only the number of its version is left. */
+uint64_t hash_of_headers(const struct reader *reader, const uint64_t *f)
+{
+    if (!f[HEADERS_KEY])
+        return with_headers(defined_headers(reader, f[HEADERS_EARLIER]),
+                            defined_headers(reader, f[HEADERS_PART]));
+    uint64_t hash_plus_1 = map_get(&reader->contents, f[HEADERS_KEY]);
+    return hash_plus_1 ? hash_plus_1 - 1 : f[HEADERS_VERSION];
+}
+
 uint32_t add_program(struct reader *reader, const uint64_t *f)
 {
     struct trace *trace = reader->trace;
-    uint64_t id = program_id_of(f[PROGRAM_CODE], f[PROGRAM_OPTIONS]);
+    uint64_t headers = defined_headers(reader, f[PROGRAM_HEADERS]);
+    uint64_t id = program_id_of(f[PROGRAM_CODE], headers, f[PROGRAM_OPTIONS]);
     if (index_of(&reader->whole->programs, id) == TRACE_NONE) {
         PUSH(trace->programs,
              {id, f[PROGRAM_CODE], f[PROGRAM_OPTIONS],
               .form = f[PROGRAM_FORM] < FORM_COUNT ? f[PROGRAM_FORM] : FORM_UNKNOWN,
-              .source_hash = f[PROGRAM_SOURCE]});
+              .headers_hash = headers});
         set_index(reader, &reader->whole->programs, id, trace->programs.count - 1);
     }
     if (trace->out_of_memory)

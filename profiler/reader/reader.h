@@ -89,7 +89,8 @@ struct reader {
     bool paused, bursting; /* until then, as far as is known */
     size_t unfinished;     /* commands whose outcomes are still to be read */
 
-    struct map definitions; /* by id and tag, to a string or to an index plus one */
+    struct map definitions; /* by id and tag, to a string, a hash or an index plus one */
+    struct map contents;    /* by key, to the hash of a build's headers plus one */
     struct map texts;       /* by hash, to a string */
     struct map threads, contexts, queues, sites, slots_by_place, tracks_by_stream;
     struct map events, user_events, memories; /* by handle; memories by id from format 2 on */
@@ -174,9 +175,12 @@ static inline int64_t reader_time(struct reader *reader, uint64_t stored)
 /* definitions.c */
 void read_definitions(struct reader *reader, struct cursor *cursor);
 uint32_t defined_index(const struct reader *reader, enum record_tag tag, uint64_t id);
+uint64_t defined_headers(const struct reader *reader, uint64_t id);
 const char *defined_string(const struct reader *reader, uint64_t id, const char *otherwise);
 
-/* programs.c: each takes a record's fields, and returns the index to define, or TRACE_NONE. */
+/* programs.c. An add_ takes a record's fields, and returns the index to define, or TRACE_NONE. */
+void read_contents(struct reader *reader);
+uint64_t hash_of_headers(const struct reader *reader, const uint64_t *fields);
 uint32_t add_text(struct reader *reader, const uint64_t *fields);
 uint32_t add_program(struct reader *reader, const uint64_t *fields);
 uint32_t add_kernel(struct reader *reader, const uint64_t *fields, size_t count);

@@ -120,13 +120,13 @@ struct trace_queue {
 
 /* Code together with its build options. Equal ones are one entry, shared by all processes. */
 struct trace_program {
-    uint64_t id;                      /* a hash of the next two: the same in every run, and not 0 */
+    uint64_t id;                      /* a hash of its hashes: the same in every run, and not 0 */
     uint64_t code_hash, options_hash; /* of the source, binary, IL or linked parts; of the text */
     enum trace_program_form form;
     const char *source, *options; /* NULL without --sources; the source also where it has none */
     uint32_t builds, failures;    /* calls that built it, and how many of those failed */
     int64_t build_ns, fetch_ns;   /* in those calls, and in asking for its binaries */
-    uint64_t source_hash;         /* of the source alone, whatever its headers held; or 0 */
+    uint64_t headers_hash;        /* of the files that it includes, or 0 */
 };
 
 /* Kernels of one name in one program are one entry, however many handles they had. */

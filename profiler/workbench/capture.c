@@ -198,6 +198,7 @@ static void read_program(const struct node *root, struct capture *capture)
         return;
     capture->unit_count = 1 + others;
     capture->program_hash = hexadecimal(&program, "hash");
+    capture->headers_hash = hexadecimal(&program, "headers_hash");
     capture->link_options = link.json ? string_or_empty(&link, "options") : NULL;
     read_unit(&program, &capture->units[0]);
     for (size_t i = 0; i < others; i++) {
@@ -480,6 +481,6 @@ uint64_t capture_program_id(const struct capture *capture)
     const char *source = capture->units->source, *options = capture->units->options;
     if (!source || capture->link_options)
         return 0;
-    return program_id_of(hash_bytes(source, strlen(source), 0),
+    return program_id_of(hash_bytes(source, strlen(source), 0), capture->headers_hash,
                          *options ? hash_bytes(options, strlen(options), 0) : 0);
 }

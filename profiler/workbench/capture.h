@@ -97,6 +97,7 @@ struct capture {
     struct capture_unit *units;             /* the first defines the kernel */
     size_t unit_count;
     const char *link_options; /* NULL unless the units are compiled and then linked */
+    uint64_t headers_hash;    /* as a recording has it */
     uint64_t program_hash;    /* 0 where unknown, like the next two */
     uint64_t number, duration_ns;
     struct geometry geometry;

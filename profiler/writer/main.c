@@ -72,7 +72,7 @@ static uint32_t serve(struct pool *pool, int id, size_t units, struct file *file
         if (!ending)
             watch_threads(&pool->watch, plan->notice.pid, schedule.due_ns);
         if (pool->asking) {
-            pool->answer = look_at_headers(pool->question, plan->notice.pid);
+            pool->answer = look_at_headers(pool->question, plan->notice.pid, file);
             pool->asking = false;
         }
         bool last = pool->closed || os_shared_users(id) <= 1, busy = false;

@@ -62,7 +62,8 @@ uint64_t schedule_next(struct schedule *schedule, uint64_t began_ns, bool busy, 
 
 /* ---- headers.c: the files that a build includes ---- */
 
-struct header_answer look_at_headers(struct header_question question, uint32_t pid);
+struct header_answer look_at_headers(struct header_question question, uint32_t pid,
+                                     struct file *file);
 
 /* ---- watch.c: the program's threads ---- */
 

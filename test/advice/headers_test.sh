@@ -31,21 +31,40 @@ test_a_header_that_a_macro_names_is_no_ground_for_a_finding() {
     equal "$(CPATH=/x builds build 1 1 1)" "[[3],0]"
 }
 
-# explained RECORDING prints how many explanations its page has.
-explained() {
-    exits 0 oclap report --html page --explanations kernels.json "$1"
-    grep -o '"kernel":"put"' page | wc -l
+# ids COMMAND... prints the id of each row with its launches, the rarest first.
+ids() {
+    oclap run -q -f -o r -- "$@" >out
+    oclap report --json r | jq -r '.commands | sort_by(.count)[] | select(.name == "put") |
+        "\(.program):\(.count)"' | xargs
 }
 
-test_an_explanation_is_left_out_where_it_could_be_of_either_version() {
+test_a_program_is_known_by_its_headers_in_every_process_and_run() {
+    local app=$build/test/advice/headers_app one two
+    for way in build link embedded; do
+        read -r one two <<<"$(ids "$app" $way 1 2 2)"
+        # shellcheck disable=SC2016
+        equal "$(ids sh -c '"$0" $1 1 && "$0" $1 2 2 1 2' "$app" $way)" "${one%:1}:2 ${two%:2}:3"
+    done
+}
+
+test_diff_matches_programs_by_their_headers() {
     local app=$build/test/advice/headers_app
+    oclap run -q -o before -- "$app" build 1 2 2 >out
+    oclap run -q -o after -- "$app" build 2 2 1 >out
+    equal "$(oclap diff --json before after |
+        jq -c '[.commands[] | select(.name == "put") | [.before_count, .after_count]] | sort')" \
+        "[[1,1],[2,2]]"
+}
+
+test_an_explanation_has_the_id_of_its_version() {
+    local app=$build/test/advice/headers_app one two
+    mkdir later && echo '#error' >later/old.h # which the source names in a comment
     oclap capture -q -o captures -- "$app" build 2 >out
-    oclap explain --json --count captures >kernels.json || true # it may have no simulator
-    oclap run -q -o one -- "$app" build 2 2 >out
-    equal "$(explained one)" 1
-    oclap run -q -o two -- "$app" build 1 2 >out
-    equal "$(explained two)" 0
-    contains "$(<err)" 'put is left out'
+    oclap explain --json --count captures/put >put.json || true # it may have no simulator
+    read -r one two <<<"$(ids "$app" build 1 2 2)"
+    equal "$(jq -r .program put.json):2" "$two"
+    exits 0 oclap report --html page --explanations put.json r
+    contains "$(<page)" '"kernel":"put"'
 }
 
 test_tune_shares_a_kernels_time_among_the_versions_of_its_headers() {

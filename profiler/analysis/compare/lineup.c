@@ -1,6 +1,7 @@
 /* Decides which regions and commands of different runs are the same row, and orders the rows. */
 #include "base/hash.h"
 #include "profiler/analysis/compare/parts.h"
+#include "profiler/format/program_id.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +29,12 @@ static struct traits traits_of(const struct trace *trace, const struct label *la
     struct traits traits = {.shared = label->program == TRACE_NONE};
     struct trace_program program =
         traits.shared ? (struct trace_program){0} : trace->programs.at[label->program];
-    const uint64_t values[TRAITS] = {program.id, program.code_hash, program.options_hash};
+    const uint64_t values[TRAITS] = {
+        [SAME_PROGRAM] = program.id,
+        [OTHER_HEADERS] = program_id_of(program.code_hash, 0, program.options_hash),
+        [OTHER_OPTIONS] = program_id_of(program.code_hash, program.headers_hash, 0),
+        [SAME_CODE] = program.code_hash,
+        [SAME_OPTIONS] = program.options_hash};
     uint64_t name = hash_bytes(label->plain, strlen(label->plain), label->kind);
     for (enum trait trait = 0; trait < TRAITS; trait++)
         traits.keys[trait] = hash_bytes(&values[trait], sizeof *values, name);

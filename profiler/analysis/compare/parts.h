@@ -49,7 +49,15 @@ void floors_free(struct floors *floors);
 /* ---- lineup.c ---- */
 
 /* How a kernel's program is known, from the surest way to the least sure. */
-enum trait { SAME_PROGRAM, SAME_CODE, SAME_OPTIONS, SAME_NAME, TRAITS };
+enum trait {
+    SAME_PROGRAM,
+    OTHER_HEADERS,
+    OTHER_OPTIONS,
+    SAME_CODE,
+    SAME_OPTIONS,
+    SAME_NAME,
+    TRAITS
+};
 
 struct traits {
     uint64_t keys[TRAITS];

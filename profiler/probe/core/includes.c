@@ -4,6 +4,9 @@
  */
 #include "profiler/probe/core/program.h"
 
+#include "base/may_include.h"
+#include "base/source.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -47,7 +50,7 @@ static const char *option_value(const struct search *search, size_t *index, cons
     return word[2] || *index + 1 == search->word_count ? word + 2 : search->words[++*index];
 }
 
-static struct blob read_file(const char *path)
+static struct blob read_header(const char *path)
 {
     struct blob blob = {0};
     struct stat about;
@@ -83,7 +86,7 @@ static int try_folder(struct code *code, const char *folder, int length, const c
             return (int)i;
         }
     }
-    struct blob text = path ? read_file(path) : (struct blob){0};
+    struct blob text = path ? read_header(path) : (struct blob){0};
     if (text.bytes)
         return add_header(code, path, name, text);
     free(path);
@@ -156,11 +159,29 @@ static void scan(const struct search *search, int from, const char *text)
     }
 }
 
+/* From the lines that the recorder gives its writer, so that a capture has a recording's id. */
+static uint64_t hash_headers(const char *source, const char *flags)
+{
+    char *lines = probe_new(strlen(source) + 2, 1), *end = lines;
+    for (size_t length; *source; source += length + !!source[length]) {
+        length = strcspn(source, "\r\n");
+        memcpy(end, source, length);
+        end[length] = '\0';
+        if (line_may_include(end))
+            end = stpcpy(end + length, "\n");
+        *end = '\0';
+    }
+    uint64_t hash = read_source(lines, flags).contents;
+    free(lines);
+    return hash;
+}
+
 void code_find_includes(struct code *code, const struct header *embedded, size_t embedded_count)
 {
     int saved_errno = errno;
     struct search search = {.code = code, .embedded = embedded, .embedded_count = embedded_count};
     split_options(&search);
+    code->headers_hash = hash_headers(code->source.bytes, code->options);
     scan(&search, -1, code->source.bytes);
     for (size_t i = 0; i < code->header_count; i++)
         scan(&search, (int)i, code->headers[i].text.bytes);

@@ -44,7 +44,8 @@ struct code {
     struct header *headers;
     struct include *includes;
     size_t header_count, include_count;
-    char *unresolved; /* an #include whose name only the compiler can work out, or NULL */
+    uint64_t headers_hash; /* as a recording has it */
+    char *unresolved;      /* an #include whose name only the compiler can work out, or NULL */
     struct specialization *specializations;
     size_t specialization_count;
     const struct code **units; /* of clLinkProgram, whose options `options` then are */

@@ -156,6 +156,8 @@ static size_t defining_unit(const struct code *code, const char *kernel)
 static void put_program(struct writer *w, const struct code *code)
 {
     fprintf(w->out, ",\n  \"program\": {\"hash\": \"%016" PRIx64 "\", ", code->hash);
+    if (code->headers_hash)
+        fprintf(w->out, "\"headers_hash\": \"%016" PRIx64 "\", ", code->headers_hash);
     size_t main = defining_unit(code, w->snapshot->function->name), others = 0;
     put_unit(w, code->unit_count ? code->units[main] : code, "");
     if (code->unit_count) {

@@ -2,6 +2,7 @@
 #include "profiler/record/calls/headers.h"
 
 #include "base/flags.h"
+#include "base/may_include.h"
 #include "profiler/objects/programs.h"
 #include "profiler/record/calls/calls.h"
 #include "profiler/record/store/file.h"
@@ -14,15 +15,6 @@ struct draft {
     size_t length;
     bool incomplete;
 };
-
-bool may_include(const char *text, size_t length)
-{
-    static const char *const words[] = {"include", "import", "imacros"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (memmem(text, length, words[i], strlen(words[i])))
-            return true;
-    return false;
-}
 
 static void add(struct draft *draft, const char *text, char end)
 {
@@ -45,13 +37,6 @@ static bool names_one_of(const char *line, struct embedded_headers embedded)
     return false;
 }
 
-static bool is_directive(const char *line)
-{
-    const char *comment_end = strstr(line, "*/");
-    line += strspn(line, " \t\f\v\xef\xbb\xbf");
-    return *line == '#' || *line == '%' || (comment_end && strchr(comment_end, '#'));
-}
-
 static void add_lines(struct draft *draft, cl_program handle, struct embedded_headers embedded)
 {
     size_t size = 0;
@@ -65,7 +50,7 @@ static void add_lines(struct draft *draft, cl_program handle, struct embedded_he
     for (size_t at = 0, length; source && at < size; at += length + 1) {
         char *line = source + at;
         line[length = strcspn(line, "\r\n")] = '\0';
-        if (may_include(line, length) && is_directive(line) && !names_one_of(line, embedded))
+        if (line_may_include(line) && !names_one_of(line, embedded))
             add(draft, line, '\n');
     }
     free(source);

@@ -12,9 +12,6 @@ struct embedded_headers {
     const char **names;
 };
 
-/* Whether a source or options have a word that could bring in a file. */
-bool may_include(const char *text, size_t length);
-
 /* Before a build from source. It waits for the writer only if a file may be included. */
 struct header_answer headers_of(cl_program handle, const char *options,
                                 struct embedded_headers embedded);

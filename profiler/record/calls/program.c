@@ -5,6 +5,7 @@
 #include "profiler/record/calls/program.h"
 
 #include "base/hash.h"
+#include "base/may_include.h"
 #include "profiler/record/calls/calls.h"
 #include "profiler/record/calls/headers.h"
 
@@ -76,7 +77,8 @@ uint32_t program_entry(const struct program *program)
     uint64_t fields[PROGRAM_FIELDS] = {[PROGRAM_CODE] = program->code_hash,
                                        [PROGRAM_OPTIONS] = program->options_hash,
                                        [PROGRAM_FORM] = program->form,
-                                       [PROGRAM_SOURCE] = program->source_hash};
+                                       [PROGRAM_SOURCE] = program->source_hash,
+                                       [PROGRAM_HEADERS] = program->headers};
     return program->code_hash ? dictionary_add(RECORD_PROGRAM, fields, PROGRAM_FIELDS)->id : 0;
 }
 
@@ -199,19 +201,29 @@ static void describe_build(struct host_call *call, cl_program handle, const stru
     if (devices || !handle ||
         !beneath.clGetProgramInfo(handle, CL_PROGRAM_DEVICES, sizeof all, all, &size))
         call->fields[HOST_HASH] =
-            hash_in(program, hash_bytes(devices ? devices : all, size, call->fields[HOST_NAME]));
+            hash_in(program, hash_bytes(devices ? devices : all, size,
+                                        call->fields[HOST_NAME] << 32 | program->headers));
 }
 
-/* The first version of a source's files leaves its hash alone, as a capture of it has that hash. */
 static void cover_headers(struct program *program, struct header_answer files,
                           struct embedded_headers embedded)
 {
     uint64_t hash = program->source_hash;
     uint64_t given = embedded.count ? hash_all(embedded.count, embedded.programs, 1) : 0;
-    hash = given ? hash_bytes(&given, sizeof given, hash) : hash;
-    program->code_hash =
-        files.version ? hash_bytes(&files.version, sizeof files.version, hash) : hash;
+    uint64_t fields[HEADERS_FIELDS] = {
+        [HEADERS_KEY] = files.key, [HEADERS_VERSION] = files.version};
+    program->code_hash = given ? hash_bytes(&given, sizeof given, hash) : hash;
+    program->headers = files.key ? dictionary_add(RECORD_HEADERS, fields, HEADERS_FIELDS)->id : 0;
     program->uncertain = !files.certain;
+}
+
+static void cover_part(struct program *linked, struct program part)
+{
+    uint64_t fields[HEADERS_FIELDS] = {
+        [HEADERS_EARLIER] = linked->headers, [HEADERS_PART] = part.headers};
+    if (part.headers)
+        linked->headers = dictionary_add(RECORD_HEADERS, fields, HEADERS_FIELDS)->id;
+    linked->uncertain |= part.uncertain;
 }
 
 struct build {
@@ -282,7 +294,7 @@ static cl_program CL_API_CALL wrap_clLinkProgram(cl_context context, cl_uint cou
                               .code_hash = hash_all(input_count, inputs, FORM_LINKED),
                               .options_hash = take_options(options)};
     for (cl_uint i = 0; inputs && i < input_count; i++)
-        program.uncertain |= programs_get(inputs[i]).uncertain;
+        cover_part(&program, programs_get(inputs[i]));
     describe_build(&call, NULL, &program, count, devices);
     cl_int own_status = CL_SUCCESS, *status = error ? error : &own_status;
     cl_program handle = beneath.clLinkProgram(context, count, devices, options, input_count, inputs,

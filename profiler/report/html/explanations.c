@@ -1,9 +1,7 @@
 /* Reads explanations for the page, and keeps only what it shows: no paths, for one. */
-#include "profiler/format/program_id.h"
 #include "profiler/report/html/html.h"
 #include "profiler/report/json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_list_of(const json_t *list, json_type type)
@@ -51,17 +49,4 @@ json_t *explanations_read(const char *path, struct trace_error *error)
         snprintf(error->text, sizeof error->text, "%s is not what 'oclap explain --json' prints",
                  path);
     return list;
-}
-
-/* A recording numbers the versions as they come, and a capture of any has the first one's id. */
-bool explanation_is_ambiguous(const json_t *explanation, const struct trace *trace)
-{
-    const char *text = json_string_value(json_object_get(explanation, "program"));
-    uint64_t id = text ? strtoull(text, NULL, 16) : 0;
-    for (size_t i = 0; i < trace->programs.count; i++) {
-        const struct trace_program *each = &trace->programs.at[i];
-        if (each->id != id && program_id_of(each->source_hash, each->options_hash) == id)
-            return true;
-    }
-    return false;
 }

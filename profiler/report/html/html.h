@@ -15,10 +15,6 @@ int report_html(const struct analysis *analysis, FILE *out);
  */
 json_t *explanations_read(const char *path, struct trace_error *error);
 
-/* Whether its source was recorded with several versions of the headers, which it cannot tell apart.
- */
-bool explanation_is_ambiguous(const json_t *explanation, const struct trace *trace);
-
 /* The page with such a list, which it takes over. */
 int report_explained_html(const struct analysis *analysis, json_t *explanations, FILE *out);
 

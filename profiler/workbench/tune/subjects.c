@@ -178,12 +178,7 @@ static void choose_keys(struct subjects *subjects, const struct run *survey)
 {
     for (struct subject *s = subjects->at; s < subjects->at + subjects->count; s++) {
         s->key = run_key(s->capture->kernel, capture_program_id(s->capture));
-        bool shared = false; /* captures with other headers have one id, and their rows do not */
-        for (const struct subject *other = subjects->at; other < subjects->at + subjects->count;
-             other++)
-            shared |= other != s && strcmp(other->capture->kernel, s->capture->kernel) == 0 &&
-                      capture_program_id(other->capture) == capture_program_id(s->capture);
-        if (shared || !json_object_get(survey->kernels, s->key))
+        if (!json_object_get(survey->kernels, s->key))
             s->key[strlen(s->capture->kernel)] = '\0';
     }
 }
