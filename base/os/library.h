@@ -85,6 +85,18 @@ struct os_library os_loaded_for(struct os_library library);
 /* False if a library surely takes no such name from another. Far quicker than os_each_reference. */
 bool os_may_import(const void *id, bool (*is_wanted)(const char *name));
 
+/* Whether it has constructors beside those of the start files. */
+bool os_has_constructors(const void *id);
+
+/* Whether the linker has namespaces beside the program's. glibc tells of them since 2.35. */
+bool os_has_namespaces(void);
+
+/*
+ * Shows `visit` the first library in each of those that defines a function. It must not call the
+ * dynamic linker, which is locked.
+ */
+void os_each_first_apart(const char *function, void (*visit)(const char *path));
+
 /* The program itself, and not a library of its. */
 bool os_program_refers_to(const char *name);
 

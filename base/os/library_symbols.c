@@ -41,6 +41,14 @@ static void *function_in(const struct dl_phdr_info *object, const char *name)
     return found;
 }
 
+static void *function_in_map(const struct link_map *map, const char *name)
+{
+    ElfW(Phdr) dynamic = {.p_type = PT_DYNAMIC, .p_vaddr = (uintptr_t)map->l_ld - map->l_addr};
+    struct dl_phdr_info object;
+    object.dlpi_addr = map->l_addr, object.dlpi_phdr = &dynamic, object.dlpi_phnum = 1;
+    return map->l_ld ? function_in(&object, name) : NULL;
+}
+
 #ifdef BASE_OS_UNLINKED_H
 /* glibc lists its objects for debuggers, and lies ahead of any that can be unloaded. */
 __typeof__(&dl_iterate_phdr) os_plain_iterate(void)
@@ -48,14 +56,10 @@ __typeof__(&dl_iterate_phdr) os_plain_iterate(void)
     static void *known;
     void *found = __atomic_load_n(&known, __ATOMIC_RELAXED);
     for (const struct link_map *map = &_r_debug ? _r_debug.r_map : NULL; map && !found;
-         map = map->l_next) {
-        ElfW(Phdr) dynamic = {.p_type = PT_DYNAMIC, .p_vaddr = (uintptr_t)map->l_ld - map->l_addr};
-        struct dl_phdr_info object;
-        object.dlpi_addr = map->l_addr, object.dlpi_phdr = &dynamic, object.dlpi_phnum = 1;
-        if (map->l_ld && function_in(&object, "gnu_get_libc_version"))
-            __atomic_store_n(&known, found = function_in(&object, "dl_iterate_phdr"),
+         map = map->l_next)
+        if (function_in_map(map, "gnu_get_libc_version"))
+            __atomic_store_n(&known, found = function_in_map(map, "dl_iterate_phdr"),
                              __ATOMIC_RELAXED);
-    }
     return found ? found : (void *)dl_iterate_phdr;
 }
 #endif
@@ -177,6 +181,63 @@ struct os_library os_loaded_for(struct os_library library)
                each_object(to_its_loader, &object) > 0)
             library = (struct os_library){object_path(&object), object.dlpi_phdr};
     return library;
+}
+
+/* The start files bring _init, and one entry of the array. */
+bool os_has_constructors(const void *id)
+{
+    struct dl_phdr_info object;
+    return object_with_id(id, &object) &&
+           dynamic_value(&object, DT_INIT_ARRAYSZ) !=
+               (dynamic_value(&object, DT_INIT) ? sizeof(void *) : 0);
+}
+
+/* glibc's r_debug_extended, which older headers lack. */
+struct namespace
+{
+    struct r_debug list;
+    const struct namespace *next; /* from version 2 */
+};
+
+/* A program's own copy of _r_debug is not kept up. */
+static const struct namespace *first_apart(void)
+{
+    struct dl_phdr_info program;
+    const struct namespace *first = object_with_id(os_the_program().id, &program)
+                                        ? (void *)dynamic_value(&program, DT_DEBUG)
+                                        : NULL;
+    return first && first->list.r_version >= 2 ? first->next : NULL;
+}
+
+bool os_has_namespaces(void)
+{
+    return first_apart();
+}
+
+struct apart {
+    const struct namespace *first;
+    const char *function;
+    void (*visit)(const char *path);
+};
+
+/* The lock that is held for the program's namespace covers the lists of all. */
+static int visit_apart(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)object, (void)size;
+    const struct apart *apart = context;
+    for (const struct namespace *space = apart->first; space; space = space->next) {
+        const struct link_map *map = space->list.r_map;
+        while (map && !function_in_map(map, apart->function))
+            map = map->l_next;
+        if (map)
+            apart->visit(map->l_name);
+    }
+    return true;
+}
+
+void os_each_first_apart(const char *function, void (*visit)(const char *path))
+{
+    each_object(visit_apart, &(struct apart){first_apart(), function, visit});
 }
 
 struct named {

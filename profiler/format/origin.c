@@ -56,6 +56,14 @@ static const struct reason {
     {STOP_OWN_ENVIRONMENT, ENOENT,
      "it was started with an environment of its own; pass it LD_PRELOAD, OPENCL_LAYERS and the "
      "variables that start with OCLAP_"},
+    {STOP_STATIC_LOADER, ENOENT,
+     "its OpenCL loader is linked in statically, and has no layers; link libOpenCL.so, or a "
+     "loader that has them"},
+    {STOP_CONSTRUCTORS, ENOENT,
+     "a library's constructors ran before its calls could be seen; try --attach preload"},
+    {STOP_NAMESPACE, ENOENT,
+     "it has an OpenCL library without layers in a linker namespace of its own; open that with "
+     "dlopen, or use a loader that has layers"},
     {E2BIG, E2BIG, "it used more than 4 million different names, regions and stacks"},
     {ESTALE, ESTALE, "its file was replaced"},
 };

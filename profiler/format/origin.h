@@ -35,6 +35,9 @@ enum {
     STOP_SECOND_LIBRARY,
     STOP_CONFINED,
     STOP_OWN_ENVIRONMENT,
+    STOP_STATIC_LOADER,
+    STOP_CONSTRUCTORS,
+    STOP_NAMESPACE,
 };
 
 /* At a limit, the times of the commands that the file already holds are still written. */

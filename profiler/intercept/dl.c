@@ -26,8 +26,7 @@
 #define ONCE(variable, value) (LOAD(variable) ? variable : (STORE(variable, value), variable))
 #define NOT_INLINE __attribute__((noinline))
 
-static OS_THREAD_LOCAL bool busy;        /* the calls that come now are our own */
-static OS_THREAD_LOCAL unsigned opening; /* on musl, how many calls of dlopen are under way */
+static OS_THREAD_LOCAL bool busy; /* the calls that come now are our own */
 static bool started, entered_late;
 static unsigned global_opens;
 static size_t swept;
@@ -170,13 +169,20 @@ static bool examine(const struct os_library *library, enum when when)
         (when == IF_UNANNOUNCED && has(library, OS_LIBRARY_STARTS_NAME, note_announcing)))
         return refers;
     busy = true;
-    /* This waits for another thread that is still loading it. */
-    void *handle = real_dlopen()(*library->path ? library->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    /* musl starts us ahead of the program's libraries. */
+    bool late = when != AT_ITS_START && *library->path && !LOAD(entered_late) &&
+                (LOAD(started) || !os_is_musl());
+    /*
+     * This waits for another thread that is still loading it. musl shows no library until then,
+     * unloads none, and would run the constructors now.
+     */
+    void *handle = real_dlopen()(*library->path && !os_is_musl() ? library->path : NULL,
+                                 RTLD_LAZY | RTLD_NOLOAD);
     __typeof__(&oclap_shim_adopt) adopt;
     if (handle && passes_by)
         os_rebind(library->id, "dl", divert, NULL);
     if (handle && refers && (adopt = from_core("oclap_shim_adopt")))
-        adopt(library, deep, &global_opens);
+        adopt(library, deep, late, &global_opens);
     if (handle)
         dlclose(handle);
     dlerror(); /* leave no error for the program to find */
@@ -184,16 +190,27 @@ static bool examine(const struct os_library *library, enum when when)
     return refers;
 }
 
+static void look_apart(void)
+{
+    busy = true;
+    __typeof__(&oclap_shim_look_apart) look = from_core("oclap_shim_look_apart");
+    if (look)
+        look();
+    busy = false;
+}
+
 NOT_INLINE static void sweep(enum when when)
 {
     char path[PATH_MAX];
     struct os_library library;
     size_t cursor = when == IF_UNANNOUNCED ? LOAD(swept) : 0;
-    if (busy || opening)
+    if (busy)
         return;
     while (os_next_library(&cursor, &library, path))
         examine(&library, when);
     STORE(swept, cursor);
+    if (os_has_namespaces())
+        look_apart();
 }
 
 /* The first call comes ahead of any constructor that might add a filter. */
@@ -236,9 +253,7 @@ void oclap_shim_enter(void)
 /* musl's dlopen takes no notice of who calls it. */
 NOT_INLINE static void *open_and_sweep(const char *name, int flags)
 {
-    opening++;
     void *handle = real_dlopen()(name, flags);
-    opening--;
     if (handle && LOAD(started))
         sweep(IF_UNANNOUNCED);
     return handle;

@@ -18,6 +18,15 @@ struct loader {
 
 struct loader loader_inspect(const struct os_library *library);
 
+/* What can be told from a file alone, which is known to have OpenCL's functions. "" is the program.
+ */
+struct loader loader_in_file(const char *path);
+
+bool loader_has_our_layer(struct loader loader);
+
+/* Whether `caller` is a loader, or has one linked in, and `other` is a driver for loaders. */
+bool loader_loads(const struct os_library *caller, const struct os_library *other);
+
 /* Whether it is a driver that programs reach only through a loader. */
 bool loader_is_only_driver(const struct os_library *library);
 

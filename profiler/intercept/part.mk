@@ -16,7 +16,8 @@ $(NVTX_ADAPTER): $(BASE)
 $(B)/obj/profiler/intercept/nvtx.o: private ALL_CPPFLAGS += $(NVTX_CFLAGS)
 
 $(SHIM_CORE): $(call objects,$(addprefix profiler/,intercept/shim_core.c intercept/provider.c \
-		intercept/exported.c intercept/deferred.c intercept/loader.c format/origin.c)) $(BASE) $(LIBPROF)
+		intercept/exported.c intercept/deferred.c intercept/loader.c intercept/unseen.c \
+		format/origin.c)) $(BASE) $(LIBPROF)
 	$(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete -ldl
 
 $(SHIM_PRELOAD): $(B)/obj/profiler/intercept/shim.o $(SHIM_CORE) $(B)/gen/profiler/intercept/shim.map

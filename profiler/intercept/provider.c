@@ -6,16 +6,13 @@
 #include "profiler/intercept/provider.h"
 
 #include "base/os/library.h"
-#include "base/os/program.h"
 #include "profiler/format/origin.h"
-#include "profiler/intercept/layer.h"
 #include "profiler/intercept/probe.h"
+#include "profiler/intercept/unseen.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,17 +22,11 @@ enum { PROVIDERS = 4 };
 static struct provider providers[PROVIDERS];
 static size_t count;
 
-static _Atomic bool keeps_layer_out, work_unseen;
+static _Atomic bool entered, keeps_layer_out, work_unseen;
 
 /* Held while a provider is added, and never across a call of the dynamic linker, which has its own.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static bool leaves_it_to_the_layer(const struct provider *provider)
-{
-    const char *layers = secure_getenv("OPENCL_LAYERS");
-    return provider->loader.kind == LOADER_LAYERED && layers && strstr(layers, LAYER_FILE);
-}
 
 /* A program on a board may try a loader that has no driver, and go on to the vendor's library. */
 static bool is_empty_loader(const struct provider *provider)
@@ -52,6 +43,7 @@ static bool is_empty_loader(const struct provider *provider)
 static void attach(struct provider *provider)
 {
     int saved = errno;
+    entered = true;
     if (!provider->left_to_layer && !is_empty_loader(provider)) {
         bool plain = provider->loader.kind == LOADER_PLAIN && provider->loader.loads_drivers;
         bool first = !oclap_hook_attached();
@@ -68,6 +60,11 @@ static void attach(struct provider *provider)
     errno = saved;
 }
 
+bool provider_any_entered(void)
+{
+    return entered;
+}
+
 bool provider_records_for(const void *id)
 {
     const struct provider *provider = provider_known(id);
@@ -78,19 +75,10 @@ bool provider_records_for(const void *id)
  */
 static void own_up(const struct provider *provider)
 {
-    if (!(provider->left_to_layer ? keeps_layer_out : provider->unseen) ||
-        atomic_exchange(&work_unseen, true))
-        return;
-    const char *orders = secure_getenv(HOOK_RUN_VARIABLE);
-    if (!orders || strncmp(orders, "run=", 4) != 0)
-        return;
-    int saved = errno;
-    struct stop_notice notice = {.run = strtoull(orders + 4, NULL, 10),
-                                 .pid = (uint32_t)getpid(),
-                                 .stop = STOP_SECOND_LIBRARY};
-    snprintf(notice.program, sizeof notice.program, "%s", os_program_short_name());
-    stop_notice_send(&notice);
-    errno = saved;
+    if (provider->left_to_layer ? keeps_layer_out : provider->unseen) {
+        work_unseen = true;
+        unseen_tell(STOP_SECOND_LIBRARY);
+    }
 }
 
 #define JOIN_(a, b) a##_##b
@@ -210,7 +198,7 @@ struct provider *provider_at(const void *function)
         return provider;
     for (size_t i = 0; i < PLACES; i++)
         *entry_at(&wanted.real, i) = dlsym(wanted.handle, places[i].name);
-    wanted.left_to_layer = leaves_it_to_the_layer(&wanted);
+    wanted.left_to_layer = loader_has_our_layer(wanted.loader);
     provider = add(&wanted);
     /* The handle is kept, since the recorder calls down after the program may have closed its own.
      */

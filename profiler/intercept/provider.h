@@ -24,6 +24,9 @@ struct provider *provider_at(const void *function);
 /* The same, but only one that is known already. */
 struct provider *provider_known(const void *id);
 
+/* Whether a call of the program's has come through any. */
+bool provider_any_entered(void);
+
 /*
  * Whether the recorder may take the objects that this library's extensions are called with: it
  * stands before that library, or before all that have made a queue.

@@ -38,10 +38,14 @@ OCLAP_API int oclap_shim_inherited_filters(void);
 
 /*
  * Rebinds a library's references to OpenCL. `deep` tells that it was opened with RTLD_DEEPBIND.
- * `global_opens` goes on counting the calls of dlopen with RTLD_GLOBAL.
+ * `late` tells that its constructors have run. `global_opens` goes on counting the calls of dlopen
+ * with RTLD_GLOBAL.
  */
-OCLAP_API void oclap_shim_adopt(const struct os_library *library, bool deep,
+OCLAP_API void oclap_shim_adopt(const struct os_library *library, bool deep, bool late,
                                 const unsigned *global_opens);
+
+/* Looks for OpenCL in the linker's other namespaces, into which nothing is preloaded. */
+OCLAP_API void oclap_shim_look_apart(void);
 
 /*
  * Does the work of dlsym, or with a version of dlvsym, or leaves it to the real one. With

@@ -5,6 +5,7 @@
 #include "profiler/intercept/exported.h"
 #include "profiler/intercept/provider.h"
 #include "profiler/intercept/shim.h"
+#include "profiler/intercept/unseen.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -97,7 +98,7 @@ static void *in_global_scope(const char *name)
 struct adoption {
     struct os_library library;
     void *plug_in; /* the handle of what was opened to bring the library in, once it is needed */
-    bool deep;
+    bool deep, late;
     const unsigned *global_opens;
 };
 
@@ -183,6 +184,14 @@ static void adopt_unbound(struct adoption *of, struct os_reference *reference)
         reference->value = ours;
 }
 
+static void adopt_bound(const struct adoption *of, struct os_reference *reference)
+{
+    void *real = reference->value;
+    reference->value = bound_for(of, reference->name, real);
+    if (of->late && reference->value != real && strstr(reference->name, "clEnqueue"))
+        unseen_look_at_latecomer(&of->library, real);
+}
+
 static void adopt_reference(struct os_reference *reference, void *context)
 {
     if (reference->own || !shim_is_opencl_name(reference->name))
@@ -193,13 +202,15 @@ static void adopt_reference(struct os_reference *reference, void *context)
     else if (is_door(reference->value) && !oclap_shim_other(reference->name) && reference->weak)
         reference->value = NULL;
     else
-        reference->value = bound_for(context, reference->name, reference->value);
+        adopt_bound(context, reference);
 }
 
-void oclap_shim_adopt(const struct os_library *library, bool deep, const unsigned *global_opens)
+void oclap_shim_adopt(const struct os_library *library, bool deep, bool late,
+                      const unsigned *global_opens)
 {
     int saved = errno;
-    struct adoption adoption = {.library = *library, .deep = deep, .global_opens = global_opens};
+    struct adoption adoption = {
+        .library = *library, .deep = deep, .late = late, .global_opens = global_opens};
     if (!is_beneath_us(library))
         os_rebind(library->id, "cl", adopt_reference, &adoption);
     if (adoption.plug_in)
@@ -234,6 +245,8 @@ void *oclap_shim_lookup(void *handle, const char *name, const char *version, con
         found = SHIM_ASK_THE_LINKER;
     } else if (is_door(found)) {
         found = oclap_shim_other(name) ? found : NULL;
+    } else if (loader_loads(&caller, &home)) {
+        unseen_look_at_loader(&caller);
     } else if (!is_beneath_us(&caller)) {
         found = ours_for(name, found);
     }

@@ -530,6 +530,67 @@ END
     ways=auto recorded=at_load:2 as_bare "1 2 3 4 child 0" ./apart "$apps/liblaunch.so"
 }
 
+# owned_up_to TEXT COMMAND... expects the output as it is bare, and a warning with the text.
+owned_up_to() {
+    local bare
+    bare=$("${@:2}")
+    exits 0 oclap run -q -f -o r -- "${@:2}"
+    equal "$(<out)" "$bare"
+    contains "$(<err)" "$1"
+    contains "$(oclap report --json r | jq -c .warnings)" process-missing
+}
+
+test_a_library_without_layers_in_a_namespace_of_its_own_is_owned_up_to() {
+    plain_loader
+    compile linked.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    compile opening.so -shared -fPIC
+    echo '#include <dlfcn.h>
+        int main(int count, char **names)
+        {
+            int (*run)(int, char **) = dlsym(dlmopen(LM_ID_NEWLM, names[1], RTLD_NOW), "main");
+            return run(count - 1, names + 1);
+        }' >apart.c
+    source=apart.c compile apart
+    owned_up_to namespace ./apart ./linked.so
+    owned_up_to namespace ./apart ./opening.so own/libOpenCL.so.1
+}
+
+test_constructors_that_come_before_the_shim_are_owned_up_to() {
+    plain_loader
+    local plug=(-DLINKED -DPLUG_IN -shared -fPIC "-Wl,-rpath,$PWD/own:$vendor")
+    echo 'int clVendorVersion(void) { return 0; } int clVendorMark(void) { return 0; }' >rest.c
+    compile vendor.so "${plug[@]}" -nostartfiles "$vendor/libmali.so"
+    compile loader.so "${plug[@]}" -nostartfiles rest.c own/libOpenCL.so.1
+    compile whole.so "${plug[@]}" "$vendor/libmali.so"
+    host RTLD_NOW
+    owned_up_to "constructors ran" ./host "$PWD/vendor.so"
+    ways=preload as_bare Vendor ./host "$PWD/vendor.so"
+    as_bare "Fake platform 0" ./host "$PWD/loader.so"
+    host RTLD_NOW -pg -rdynamic
+    owned_up_to "constructors ran" ./host "$PWD/whole.so"
+    compile quiet.so -DLINKED -shared -fPIC "$vendor/libmali.so" -Wl,-rpath,"$vendor"
+    as_bare Vendor ./host "$PWD/quiet.so"
+}
+
+test_a_statically_linked_loader_without_layers_is_owned_up_to() {
+    cat >static.c <<'END'
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+int main(int count, char **names)
+{
+    void *driver = dlopen(count > 1 ? names[1] : "/etc/OpenCL/vendors", RTLD_NOW);
+    void *(*address)(const char *) = dlsym(driver, "clGetExtensionFunctionAddress");
+    int (*platforms)(int, cl_icd_dispatch ***, void *) = address("clIcdGetPlatformIDsKHR");
+    cl_icd_dispatch **platform;
+    char name[64];
+    platforms(1, &platform, 0);
+    return (*platform)->clGetPlatformInfo(platform, CL_PLATFORM_NAME, 64, name, 0) || puts(name) < 0;
+}
+END
+    source=static.c compile static
+    owned_up_to "linked in statically" ./static "$VENDOR_DRIVER"
+}
+
 test_a_driver_at_the_address_of_one_that_has_gone_keeps_its_own_functions() {
     echo 'void clIcdGetPlatformIDsKHR(void) {}
         int BEFORE(void) { return -1; } int clEnqueueWaitSemaphoresKHR(void) { return 1; }' >a.c

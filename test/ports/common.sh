@@ -91,9 +91,7 @@ test_the_awkward_cases() {
 
 # Under musl, a library does not announce its start.
 test_the_shim_sees_a_plug_ins_constructor() {
-    local way=shim
-    [[ $port != musl ]] || way=preload
-    oclap run -q -o r --attach $way "$build/test/cli/opening_app" "$build/test/cli/liblaunch.so" >out
+    oclap run -q -o r --attach shim "$build/test/cli/opening_app" "$build/test/cli/liblaunch.so" >out
     natively report --json r >report.json
     equal "$(total count at_load) $(total count "write buffer")" "2 5"
 }
