@@ -19,7 +19,9 @@ static bool write_contents(struct file *file, const uint64_t fields[CONTENTS_FIE
     struct {
         struct chunk_header header;
         uint8_t record[CHUNK_ALIGNMENT - sizeof(struct chunk_header)];
-    } chunk = {{CHUNK_MAGIC, sizeof chunk, now_ns(), .stream = STREAM_HEADERS}, {RECORD_CONTENTS}};
+    } chunk = {.record = {RECORD_CONTENTS}};
+    chunk.header =
+        (struct chunk_header){CHUNK_MAGIC, sizeof chunk, now_ns(), .stream = STREAM_HEADERS};
     size_t size = 2;
     for (size_t i = 0; i < CONTENTS_FIELDS; i++) {
         uint64_t number = fields[i];
