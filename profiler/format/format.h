@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they lie");
 
@@ -59,6 +60,21 @@ static inline uint32_t checksum(uint32_t sum, const void *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         sum = (sum ^ ((const uint8_t *)bytes)[i]) * 16777619u;
     return sum;
+}
+
+/* Times take two or three bytes by chance, so no branch tells those apart. */
+static inline uint8_t *put_number(uint8_t *at, uint64_t number)
+{
+    if (number - (1 << 7) < (1 << 21) - (1 << 7)) {
+        uint32_t low = (uint32_t)number, third = low >= 1 << 14;
+        uint32_t bytes = (low & 0x7f) | 0x80 | (low << 1 & 0x7f00) | third << 15 | low >> 14 << 16;
+        memcpy(at, &bytes, sizeof bytes);
+        return at + 2 + third;
+    }
+    for (; number >= 128; number >>= 7)
+        *at++ = (uint8_t)(number | 128);
+    *at++ = (uint8_t)number;
+    return at;
 }
 
 /* Differences are stored so that small ones of either sign are small numbers. */

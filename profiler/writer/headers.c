@@ -22,13 +22,10 @@ static bool write_contents(struct file *file, const uint64_t fields[CONTENTS_FIE
     } chunk = {.record = {RECORD_CONTENTS}};
     chunk.header =
         (struct chunk_header){CHUNK_MAGIC, sizeof chunk, now_ns(), .stream = STREAM_HEADERS};
-    size_t size = 2;
-    for (size_t i = 0; i < CONTENTS_FIELDS; i++) {
-        uint64_t number = fields[i];
-        do
-            chunk.record[size++] = (uint8_t)(number & 127) | (number >= 128 ? 128 : 0);
-        while (number >>= 7);
-    }
+    uint8_t *end = chunk.record + 2;
+    for (size_t i = 0; i < CONTENTS_FIELDS; i++)
+        end = put_number(end, fields[i]);
+    size_t size = (size_t)(end - chunk.record);
     chunk.record[1] = (uint8_t)(size - 2);
     chunk.header.check = checksum(CHECKSUM_START, &chunk, offsetof(struct chunk_header, check));
     chunk.header.filled = (uint64_t)checksum(chunk.header.check, chunk.record, size) << 32 | size;

@@ -43,21 +43,6 @@ void stream_wake_writer(const struct stream *stream);
 void stream_write(struct stream *stream, enum record_tag tag, const uint64_t *fields, size_t count);
 void stream_write_string(struct stream *stream, uint32_t id, const char *text, size_t length);
 
-/* Times take two or three bytes by chance, so no branch tells those apart. */
-static inline uint8_t *put_number(uint8_t *at, uint64_t number)
-{
-    if (number - (1 << 7) < (1 << 21) - (1 << 7)) {
-        uint32_t low = (uint32_t)number, third = low >= 1 << 14;
-        uint32_t bytes = (low & 0x7f) | 0x80 | (low << 1 & 0x7f00) | third << 15 | low >> 14 << 16;
-        memcpy(at, &bytes, sizeof bytes);
-        return at + 2 + third;
-    }
-    for (; number >= 128; number >>= 7)
-        *at++ = (uint8_t)(number | 128);
-    *at++ = (uint8_t)number;
-    return at;
-}
-
 /* One store, so that the writer never sees half of a record. The checksum is the writer's work. */
 static inline void stream_publish(struct stream *stream, uint8_t *end)
 {
