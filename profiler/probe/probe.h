@@ -32,6 +32,7 @@ struct launch {
 struct probe_mode {
     const char *name;
     bool wants_parameters; /* builds get -cl-kernel-arg-info, which the program does not see */
+    bool takes_snapshots;
     void (*start)(void);
 
     /* These put the mode's own stand-ins into an empty table. */

@@ -210,6 +210,7 @@ static cl_int on_launch(const struct launch *launch)
 const struct probe_mode probe_capture = {
     .name = "capture",
     .wants_parameters = true,
+    .takes_snapshots = true,
     .start = start,
     .beneath = snapshot_stand_ins,
     .launch = on_launch,

@@ -92,6 +92,7 @@ static void extension(const char *name)
 const struct probe_mode probe_check = {
     .name = "check",
     .wants_parameters = true,
+    .takes_snapshots = true,
     .start = start,
     .beneath = beneath,
     .above = above,

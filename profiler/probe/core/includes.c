@@ -181,7 +181,8 @@ void code_find_includes(struct code *code, const struct header *embedded, size_t
     int saved_errno = errno;
     struct search search = {.code = code, .embedded = embedded, .embedded_count = embedded_count};
     split_options(&search);
-    code->headers_hash = hash_headers(code->source.bytes, code->options);
+    if (mode->takes_snapshots)
+        code->headers_hash = hash_headers(code->source.bytes, code->options);
     scan(&search, -1, code->source.bytes);
     for (size_t i = 0; i < code->header_count; i++)
         scan(&search, (int)i, code->headers[i].text.bytes);

@@ -44,7 +44,7 @@ struct code {
     struct header *headers;
     struct include *includes;
     size_t header_count, include_count;
-    uint64_t headers_hash; /* as a recording has it */
+    uint64_t headers_hash; /* as a recording has it; only snapshots need it */
     char *unresolved;      /* an #include whose name only the compiler can work out, or NULL */
     struct specialization *specializations;
     size_t specialization_count;
